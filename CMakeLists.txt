@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+
+if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+endif()
+# The judge's own kernels: machine code for H100 and B200, and PTX for any other GPU.
+set(CMAKE_CUDA_ARCHITECTURES "80-virtual;90-real;100-real" CACHE STRING "Targets of Podium's own kernels")
+project(podium VERSION 0.1.0 DESCRIPTION "A judge for GPU kernel competitions" LANGUAGES CXX CUDA)
+
+option(PODIUM_TESTS "Build the tests" ON)
+option(PODIUM_WERROR "Treat warnings as errors" ON)
+include(cmake/compiler.cmake)
+
+find_package(CUDAToolkit 13.0 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+# CMake 3.25 looks for CUPTI's header only where older toolkits kept it.
+find_library(PODIUM_CUPTI cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64 REQUIRED)
+find_path(PODIUM_CUPTI_INCLUDE cupti_activity.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include REQUIRED)
+
+set(PODIUM_RESOURCES share/podium)
+set(PODIUM_HELPERS libexec/podium)
+get_target_property(PODIUM_EIGEN_DIR Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+configure_file(cmake/build_config.h.in generated/build_config.h @ONLY)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(harness)
+add_subdirectory(reference)
+if(PODIUM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

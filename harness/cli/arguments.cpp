@@ -1,0 +1,186 @@
+// The only file that knows CLI11.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "build_config.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "core/limits.h"
+#include "core/result.h"
+#include "core/text.h"
+
+namespace podium::cli {
+namespace {
+
+CLI::Validator number_within(double least, double most, bool whole = false) {
+  return {[=](const std::string& text) -> std::string {
+            const auto value = parse_number(text);
+            const bool plain = text.find_first_not_of("0123456789") == std::string::npos &&
+                               (text.size() == 1 || text[0] != '0');
+            if (value && *value >= least && *value <= most && (plain || !whole)) return "";
+            return fmt::format("'{}' is not a {}number from {} to {}", text, whole ? "whole " : "",
+                               least, most);
+          },
+          ""};
+}
+
+CLI::Validator seconds() { return number_within(0.001, 1e6); }
+CLI::Validator one_of(const std::vector<std::string>& choices) {
+  return CLI::IsMember(choices, CLI::ignore_case);
+}
+
+// One command's flags, added a group at a time.
+class Flags {
+ public:
+  Flags(CLI::App& app, Options& options, const char* name, const char* description,
+        int (*command)(const Options&))
+      : app_(*app.add_subcommand(name, description)), options_(options) {
+    app_.callback([&options, command] { options.command = command; });
+  }
+
+  template <class T>
+  CLI::Option* option(const char* names, T Options::* member, const char* value,
+                      const char* description) {
+    return app_.add_option(names, options_.*member, description)
+        ->type_name(value)
+        ->allow_extra_args(names[0] != '-' && CLI::detail::is_mutable_container<T>::value);
+  }
+
+  Flags& flag(const char* names, bool Options::* member, const char* description) {
+    app_.add_flag(names, options_.*member, description);
+    return *this;
+  }
+
+  Flags& file(const char* description = "The submission") {
+    option("FILE", &Options::file, "", description)->required();
+    return *this;
+  }
+
+  Flags& json() {
+    option("--json", &Options::json, "FILE", "Write the result as JSON; - is standard output");
+    return *this;
+  }
+
+  Flags& spec() {
+    option("--spec", &Options::spec, "FILE", "A problem.json to use instead of the shipped one");
+    return *this;
+  }
+
+  Flags& problem() {
+    option("--problem,--leaderboard", &Options::problem, "NAME",
+           "The problem, where the file does not name it");
+    return spec();
+  }
+
+  Flags& cases() {
+    option("--suite", &Options::suite, "NAME", "full (the default on a GPU) or small (on a CPU)");
+    option("--case", &Options::cases, "KEY=VALUE,...",
+           "Only matching cases, or a case of your own; may be repeated");
+    option("--seed", &Options::seed, "N", "Replay the inputs of an earlier run")
+        ->check(number_within(0, limits::kMaxSeed, true));
+    option("--device", &Options::device, "cpu|cuda:N", "Where to run");
+    return flag("--strict", &Options::strict,
+                "Demand true fp32 accuracy, where the problem has such a gate");
+  }
+
+  Flags& limits() {
+    option("--timeout", &Options::timeout_s, "SECONDS", "The deadline for one call")
+        ->check(seconds());
+    option("--compile-timeout", &Options::compile_timeout_s, "SECONDS",
+           "The deadline for compiling, and for a Python entry's import and first calls")
+        ->check(seconds());
+    option("--memory-limit", &Options::memory_gib, "GIB",
+           "The worker's host memory; half the machine's by default")
+        ->check(number_within(0.05, 1e6));
+    return *this;
+  }
+
+  Flags& timer() {
+    option("--timer", &Options::timer, "",
+           "span: first start to last end on the GPU; events: with launch cost")
+        ->transform(one_of({"span", "events"}));
+    return *this;
+  }
+
+  Flags& mode() {
+    option("--mode", &Options::mode, "",
+           "Tests, ranked cases, or both under a secret seed (the default)")
+        ->transform(one_of(all_names<Mode>()));
+    return flag("--no-baseline", &Options::no_baseline, "Do not time the baseline");
+  }
+
+  Flags& judging() { return problem().cases().limits().json(); }
+
+ private:
+  CLI::App& app_;
+  Options& options_;
+};
+
+void add_commands(CLI::App& app, Options& options) {
+  const auto command = [&](const char* name, const char* description,
+                           int (*function)(const Options&)) {
+    return Flags(app, options, name, description, function);
+  };
+  command("list", "List the problems", list_command).json();
+  command("show", "Show a problem's contract", show_command)
+      .spec()
+      .json()
+      .option("PROBLEM", &Options::problem, "", "The problem");
+  auto create = command("new", "Write a starter file", new_command);
+  create.option("PROBLEM", &Options::problem, "", "The problem")->required();
+  create.file("The file to create");
+  command("doctor", "Say what this machine can do", doctor_command).json();
+  command("build", "Compile without running; report registers, shared memory and spills",
+          build_command)
+      .file()
+      .problem()
+      .json()
+      .option("--arch", &Options::architectures, "sm_XX", "The target; may be repeated");
+  command("run", "Check and time a submission", run_command).file().judging().mode().timer();
+  command("audit", "Check a submission far beyond the published cases", audit_command)
+      .file()
+      .judging()
+      .option("--budget", &Options::budget_s, "SECONDS", "How long to search; 120 by default")
+      ->check(seconds());
+  command("pack", "Write a submission as one self-contained file", pack_command)
+      .file()
+      .option("-o,--output", &Options::output, "FILE",
+              "Where to write it; standard output by default");
+  command("check-problem", "Test a problem's checker against its baseline and against fakes",
+          check_problem_command)
+      .spec()
+      .cases()
+      .json()
+      .option("PROBLEM", &Options::problem, "", "The problem");
+}
+
+}  // namespace
+
+std::optional<int> parse_arguments(int argc, char** argv, Options& options) {
+  CLI::App app("Podium checks, times and ranks GPU kernels as a competition leaderboard would.",
+               "podium");
+  app.set_version_flag("--version", std::string("podium ") + build_config::kVersion);
+  app.require_subcommand(1);
+  add_commands(app, options);
+  try {
+    app.parse(argc, argv);
+    return std::nullopt;
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    std::vector<std::string> commands;
+    for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+    if (argc == 1) {
+      print_diagnostic(app.help());
+    } else if (app.get_subcommands().empty()) {
+      print_error(fmt::format("unknown command '{}'; {}", argv[1], suggest(argv[1], commands)));
+    } else {
+      print_error(fmt::format("{}; see podium {} --help", error.what(),
+                              app.get_subcommands()[0]->get_name()));
+    }
+    return exit_status::kBadInput;
+  }
+}
+
+}  // namespace podium::cli

@@ -1,0 +1,156 @@
+// build and pack: the commands that need no device.
+#include "cli/build.h"
+
+#include <algorithm>
+#include <future>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "core/error.h"
+#include "device/device.h"
+#include "report/result_text.h"
+#include "submission/pack.h"
+#include "submission/resources.h"
+
+namespace podium::cli {
+namespace {
+
+std::vector<std::string> contest_targets(const Submission& submission) {
+  const auto& needed = submission.directives.architectures;
+  return needed.empty() ? std::vector<std::string>{"sm_100a", "sm_90a"} : needed;
+}
+
+std::vector<Program> build_each(const Submission& submission, const Spec& spec,
+                                const std::vector<std::string>& targets, double timeout_s) {
+  show_progress("building " + submission.path.string(), 0, 0);
+  std::vector<std::future<Program>> builds;
+  builds.reserve(targets.size());
+  for (const auto& target : targets) {
+    builds.push_back(std::async(std::launch::async, [&] {
+      return build_program(submission, spec, {.architecture = target, .timeout_s = timeout_s});
+    }));
+  }
+  std::vector<Program> programs;
+  programs.reserve(builds.size());
+  for (auto& build : builds) programs.push_back(build.get());
+  return programs;
+}
+
+std::vector<std::string> targets_to_build(const Options& options, const Submission& submission) {
+  for (const auto& target : options.architectures) {
+    if (!is_architecture(target))
+      throw InputError("--arch is '{}'; give a target such as sm_90a or sm_100a",
+                       one_line(target, 40));
+    if (submission.language != Language::cuda)
+      throw InputError("--arch is for .cu files; leave it out");
+  }
+  if (submission.language != Language::cuda) return {""};
+  return options.architectures.empty() ? contest_targets(submission) : options.architectures;
+}
+
+}  // namespace
+
+Result result_without_gpu(const Job& job) {
+  Program outcome;
+  std::string compiled;
+  if (job.submission.language == Language::cuda) {
+    const auto targets = contest_targets(job.submission);
+    const auto programs =
+        build_each(job.submission, job.spec, targets, job.settings.compile_timeout_s);
+    std::vector<std::string> notes;
+    outcome = programs[0];
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      const auto& failure = programs[i].failure;
+      notes.push_back(
+          failure ? fmt::format("does not compile for {} ({})", targets[i], failure->message)
+                  : "compiles for " + targets[i]);
+      if (!failure) outcome = programs[i];
+    }
+    compiled = "the file " + join(notes, " and ") + ", but ";
+    outcome.log = diagnostics_of(outcome.log);
+  }
+  if (!outcome.failure)
+    outcome.failure =
+        Failure{Verdict::unsupported,
+                fmt::format("{}it was not run: there is no GPU ({})", compiled, why_no_gpu())};
+  return start_result(job, {.kind = DeviceKind::cuda, .name = "no GPU"}, outcome);
+}
+
+int build_command(const Options& options) {
+  const Submission submission = load_submission(options.file);
+  if (!submission.is_native())
+    throw InputError("{} is built as it is run; use podium run", options.file);
+  const Spec spec = spec_for(options, submission);
+  const auto targets = targets_to_build(options, submission);
+  Result result{.problem = spec.name, .file = options.file};
+  if (const auto& needed = submission.directives.architectures;
+      !needed.empty() && submission.language == Language::cuda) {
+    for (const auto& target : targets) {
+      if (std::ranges::count(needed, target) == 0)
+        result.fail({Verdict::unsupported, fmt::format("{} needs {}, not {}", options.file,
+                                                       join(needed, " or "), target)});
+    }
+  }
+  const auto programs = result.verdict == Verdict::pass
+                            ? build_each(submission, spec, targets, Settings{}.compile_timeout_s)
+                            : std::vector<Program>();
+
+  report::Table table({"target", "kernel", ">registers", ">static shared", ">stack", ">spilled"});
+  Json builds = Json::array();
+  std::string shown;
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    const Program& program = programs[i];
+    const std::string diagnostics = diagnostics_of(program.log);
+    if (diagnostics != std::exchange(shown, diagnostics)) print_log(diagnostics);
+    if (program.failure) result.fail(*program.failure);
+    Json kernels = Json::array();
+    for (const KernelResources& k : kernel_resources(program.log)) {
+      table.add({targets[i],
+                 one_line(k.name, 80),
+                 std::to_string(k.registers),
+                 format_bytes(k.shared_bytes),
+                 format_bytes(k.stack_bytes),
+                 {format_bytes(k.spill_store_bytes),
+                  k.spill_store_bytes > 0 ? report::Tone::notice : report::Tone::plain}});
+      kernels.push_back({{"name", k.name},
+                         {"registers", k.registers},
+                         {"shared_bytes", k.shared_bytes},
+                         {"stack_bytes", k.stack_bytes},
+                         {"spill_store_bytes", k.spill_store_bytes},
+                         {"spill_load_bytes", k.spill_load_bytes}});
+    }
+    builds.push_back(
+        {{"arch", targets[i].empty() ? "cpu" : targets[i]},
+         {"verdict", name_of(program.failure ? program.failure->verdict : Verdict::pass)},
+         {"cached", program.cached},
+         {"libraries", program.libraries},
+         {"kernels", kernels},
+         {"log", diagnostics}});
+  }
+  print_report(options, [&](const auto& style) {
+    return (table.empty() ? "" : table.text(style) + "\n") +
+           report::verdict_text(
+               result, "built for " + (targets[0].empty() ? "the CPU" : join(targets, " and ")),
+               style);
+  });
+  write_json(options, {{"schema", 1},
+                       {"problem", spec.name},
+                       {"verdict", name_of(result.verdict)},
+                       {"message", result.message},
+                       {"builds", builds}});
+  return exit_status_of(result.verdict);
+}
+
+int pack_command(const Options& options) {
+  const Submission submission = load_submission(options.file);
+  for (const auto& file : submission.files) {
+    std::error_code ignored;
+    if (fs::equivalent(options.output, submission.display_name(file), ignored))
+      throw InputError("{} is part of the submission; write to another file", options.output);
+  }
+  write_output(options.output.empty() ? "-" : options.output, pack(submission));
+  return exit_status::kPassed;
+}
+
+}  // namespace podium::cli

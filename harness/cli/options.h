@@ -1,0 +1,43 @@
+// The command line, parsed. Each command reads the members that it has flags for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace podium::cli {
+
+struct Options {
+  int (*command)(const Options&) = nullptr;
+
+  std::string file;
+  std::string json;
+  std::string output;
+
+  // Which problem, and which of its cases.
+  std::string problem;
+  std::string spec;
+  std::string suite;
+  std::vector<std::string> cases;
+  std::string mode = "leaderboard";
+
+  // How to judge.
+  std::string device;
+  std::optional<std::uint64_t> seed;
+  std::string timer = "span";
+  bool strict = false;
+  bool no_baseline = false;
+  std::optional<double> timeout_s;
+  std::optional<double> compile_timeout_s;
+  std::optional<double> memory_gib;
+  std::string python;
+
+  std::vector<std::string> architectures;
+  double budget_s = 120;
+};
+
+// Returns the exit status where there is nothing more to do: after help, or bad usage.
+std::optional<int> parse_arguments(int argc, char** argv, Options& options);
+
+}  // namespace podium::cli

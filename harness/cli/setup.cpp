@@ -1,0 +1,135 @@
+#include "cli/setup.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "device/device.h"
+#include "problem/problem.h"
+#include "spec/catalog.h"
+#include "submission/includes.h"
+#include "submission/resources.h"
+
+namespace podium::cli {
+namespace {
+
+// Outside leaderboard mode the inputs repeat from run to run, which suits debugging.
+constexpr std::uint64_t kPublicSeed = 42;
+
+const Spec* guess_problem(const Submission& submission) {
+  const Catalog& catalog = Catalog::installed();
+  for (const auto& file : submission.files) {
+    for (const auto& line : preprocessor_lines(file.text)) {
+      if (line.keyword != "include" ||
+          line.argument.substr(line.argument.empty() ? 0 : 1, 7) != "podium/")
+        continue;
+      if (const Spec* spec = catalog.find(fs::path(line.argument).stem().string())) return spec;
+    }
+  }
+  if (const Spec* spec = catalog.find(submission.path.stem().string())) return spec;
+  return catalog.find(
+      fs::absolute(submission.path).lexically_normal().parent_path().filename().string());
+}
+
+}  // namespace
+
+Spec named_spec(const Options& options) {
+  if (options.spec.empty()) {
+    if (options.problem.empty())
+      throw InputError("name a problem; choose from {}", join(Catalog::installed().names()));
+    return Catalog::installed().get(options.problem);
+  }
+  Spec spec = load_spec(options.spec);
+  problem_for(spec);
+  const Spec* named = Catalog::installed().find(options.problem);
+  if (!options.problem.empty() && (named ? named->name : lower(options.problem)) != spec.name) {
+    throw InputError("{} is a spec of {}, not of {}", options.spec, spec.name, options.problem);
+  }
+  return spec;
+}
+
+Spec spec_for(const Options& options, const Submission& submission) {
+  if (!options.spec.empty() || !options.problem.empty()) return named_spec(options);
+  if (const auto& name = submission.directives.problem) {
+    if (const Spec* spec = Catalog::installed().find(*name)) return *spec;
+    throw InputError("{} names the unknown problem '{}'; {}", submission.path.string(),
+                     one_line(*name, 80), suggest(*name, Catalog::installed().names()));
+  }
+  if (const Spec* spec = guess_problem(submission)) return *spec;
+  throw InputError(
+      "{} does not say which problem it is for; add --problem NAME, or a line \"{}!POPCORN "
+      "leaderboard NAME\". Choose from {}",
+      submission.path.string(), submission.language == Language::python ? "#" : "//",
+      join(Catalog::installed().names()));
+}
+
+std::optional<DeviceInfo> find_device(const Options& options, std::optional<DeviceKind> needed) {
+  const std::string asked = lower(options.device);
+  const auto number =
+      asked.starts_with("cuda:") && asked.find_first_not_of("0123456789", 5) == std::string::npos
+          ? parse_number(asked.substr(5))
+          : std::nullopt;
+  if (!asked.empty()) {
+    if (asked != "cpu" && asked != "cuda" && !number)
+      throw InputError("--device is '{}'; give cpu or cuda:N", one_line(options.device, 40));
+    const DeviceKind kind = asked == "cpu" ? DeviceKind::cpu : DeviceKind::cuda;
+    if (needed.value_or(kind) != kind)
+      throw InputError("a .cu file runs on a GPU and a .cpp file on the CPU; leave out --device {}",
+                       asked);
+    needed = kind;
+  }
+  if (needed == DeviceKind::cpu) return describe_cpu();
+  const auto gpus = list_gpus();
+  if (gpus.empty()) return needed ? std::nullopt : std::optional(describe_cpu());
+  if (number.value_or(0) >= static_cast<double>(gpus.size()))
+    throw UnsupportedError("there is no {}; this process can see {}", asked,
+                           count_of(gpus.size(), "GPU"));
+  return gpus[static_cast<std::size_t>(number.value_or(0))];
+}
+
+DeviceInfo require_device(const Options& options, std::optional<DeviceKind> needed) {
+  const auto device = find_device(options, needed);
+  if (!device) throw UnsupportedError("this needs a GPU, and there is none ({})", why_no_gpu());
+  if (device->kind == DeviceKind::cpu && options.device.empty()) {
+    print_note(needed ? "running on the CPU, as .cpp files do"
+                      : "there is no GPU, so running on the CPU");
+  }
+  return *device;
+}
+
+Mode mode_of(const Options& options) {
+  return from_name<Mode>(options.mode).value_or(Mode::leaderboard);
+}
+
+Job make_job(const Options& options, const Spec& spec, Submission submission, DeviceKind device,
+             Mode mode) {
+  if (options.strict && spec.strict_gates.empty())
+    throw InputError("{} has no strict gate; leave out --strict", spec.name);
+  Settings settings{
+      .seed = options.seed.value_or(mode == Mode::leaderboard ? random_bits() & limits::kMaxSeed
+                                                              : kPublicSeed),
+      .timer = from_name<Timer>(options.timer).value_or(Timer::span),
+      .strict = options.strict,
+      .call_timeout_s = options.timeout_s,
+      .memory_bytes = static_cast<std::size_t>(options.memory_gib.value_or(0) * limits::kGiB),
+      .python = options.python,
+      .with_baseline = !options.no_baseline};
+  if (options.compile_timeout_s) settings.compile_timeout_s = *options.compile_timeout_s;
+  return {spec, std::move(submission), make_plan(spec, device, mode, options.suite, options.cases),
+          settings};
+}
+
+Program build_showing_progress(const Job& job, const DeviceInfo& device) {
+  show_progress("building " + job.submission.path.string(), 0, 0);
+  Program program = build_for(job, device);
+  if (!program.failure && !program.cached) print_log(diagnostics_of(program.log));
+  return program;
+}
+
+void write_json(const Options& options, const Json& json) {
+  if (!options.json.empty()) write_output(options.json, dump_json(json, 2) + "\n");
+}
+
+}  // namespace podium::cli

@@ -1,0 +1,32 @@
+// From options to the problem, the device and the job.
+#pragma once
+
+#include <optional>
+
+#include "cli/options.h"
+#include "core/json.h"
+#include "judge/job.h"
+
+namespace podium::cli {
+
+// For commands that name a problem: --spec, else the name.
+Spec named_spec(const Options& options);
+// For a submission: --spec, --problem, its directive, its header, then its file's or folder's name.
+Spec spec_for(const Options& options, const Submission& submission);
+
+// The device that --device names, else the first that suits. Nothing where that would be a GPU and
+// there is none.
+std::optional<DeviceInfo> find_device(const Options& options, std::optional<DeviceKind> needed);
+// The same, but throws UnsupportedError for want of a GPU, and says so when falling back to the
+// CPU.
+DeviceInfo require_device(const Options& options, std::optional<DeviceKind> needed);
+
+Job make_job(const Options& options, const Spec& spec, Submission submission, DeviceKind device,
+             Mode mode);
+Mode mode_of(const Options& options);
+// build_for, with progress and the compiler's warnings shown.
+Program build_showing_progress(const Job& job, const DeviceInfo& device);
+
+void write_json(const Options& options, const Json& json);
+
+}  // namespace podium::cli

@@ -1,0 +1,20 @@
+#include "judge/bench.h"
+
+#include "core/paths.h"
+
+namespace podium {
+
+Device& Bench::device() {
+  if (!device_) device_ = open_device(info_);
+  return *device_;
+}
+
+// Not under PODIUM_HOME or TMPDIR: every user of the machine must meet at the same file.
+FileLock Bench::reserve(const Progress& progress) const {
+  if (info_.kind != DeviceKind::cuda) return {};
+  const fs::path folder = environment_value("PODIUM_LOCK_DIR").value_or("/tmp");
+  return FileLock(folder / ("podium-" + info_.uuid + ".lock"),
+                  [&] { progress("waiting for another evaluation on this GPU", 0, 0); });
+}
+
+}  // namespace podium

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "device/device.h"
+#include "judge/job.h"
+#include "process/file_lock.h"
+
+namespace podium {
+
+// One device, over any number of evaluations. Use it from one thread.
+class Bench {
+ public:
+  explicit Bench(DeviceInfo info) : info_(std::move(info)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  // Opened on first use.
+  Device& device();
+  // Waits until no other evaluation, in any process, is using this GPU. A CPU is not locked.
+  [[nodiscard]] FileLock reserve(const Progress& progress) const;
+
+  // The baseline's medians so far, by spec, timer and case.
+  std::map<std::string, double> baseline_us;
+
+ private:
+  DeviceInfo info_;
+  std::unique_ptr<Device> device_;
+};
+
+}  // namespace podium

@@ -1,0 +1,115 @@
+#include "judge/case_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "judge/roofline.h"
+#include "stats/summary.h"
+
+namespace podium {
+namespace {
+
+// The second catches a replayed answer; the third, a graph captured during the second.
+constexpr int kTestCalls = 3;
+// On a busy machine, an honest worker needs more chances to be seen without delay.
+constexpr int kExtraCalls = 40;
+constexpr double kExtraCallsS = 5;
+constexpr std::size_t kSamplesBeforeDropping = 2;
+
+}  // namespace
+
+CaseRun::CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
+                 const Case& c, CaseKind kind)
+    : job_(job),
+      arena_(arena),
+      worker_(worker),
+      case_(c),
+      slack_(slack_for(worker.clock().timer, program.returns_tensors ? arena.output_bytes() : 0)),
+      result_(start_case(job.spec, c, kind, arena.instance().device().info())) {
+  fail(worker.open(arena), "prepare");
+}
+
+void CaseRun::fail(const std::optional<Failure>& failure, std::string_view step) {
+  if (!failure || failed()) return;
+  result_.verdict = failure->verdict;
+  result_.message =
+      step.empty() ? failure->message : in_case(job_.spec, case_, step, *failure).message;
+}
+
+CallTimes CaseRun::call() {
+  if (failed()) return {};
+  const Trial trial = run_trial(job_, arena_, worker_, case_, job_.settings.seed, next_call++);
+  result_.gate_used = std::max(result_.gate_used, trial.check.gate.used);
+  if (trial.check.strict)
+    result_.strict_gate_used =
+        std::max(result_.strict_gate_used.value_or(0), trial.check.strict->used);
+  fail(trial.failure, "");
+  return trial.times;
+}
+
+void CaseRun::test() {
+  for (int i = 0; i < kTestCalls; ++i) call();
+  if (!failed() && job_.plan.mode == Mode::test)
+    result_.reference_distance = problem_for(job_.spec).reference_distance(arena_.instance());
+}
+
+void CaseRun::warm_up() {
+  const Stopwatch clock;
+  for (std::size_t calls = 0; !failed() && !job_.settings.stop_rule.warm(calls, clock.seconds());
+       ++calls)
+    call();
+}
+
+void CaseRun::sample() {
+  const CallTimes times = call();
+  if (failed()) return;
+  timed_.push_back(times);
+  // A time of nothing is possible only by deceit, which summarise() finds; logarithms need more.
+  result_.samples_us.push_back(std::max(times.reported.time_us, 1e-3));
+}
+
+void CaseRun::sample_enough(std::optional<double> hopeless_us) {
+  const Stopwatch clock;
+  const auto& samples = result_.samples_us;
+  while (!failed() && !job_.settings.stop_rule.done(samples, clock.seconds())) {
+    sample();
+    if (hopeless_us && samples.size() >= kSamplesBeforeDropping &&
+        std::ranges::min(samples) > *hopeless_us) {
+      fail(Failure{Verdict::timeout,
+                   fmt::format(
+                       "dropped as too slow: {:.1f} µs at best, where {:.1f} µs is the cut-off",
+                       std::ranges::min(samples), *hopeless_us)},
+           "timing");
+    }
+  }
+}
+
+void CaseRun::summarise() {
+  const Stopwatch clock;
+  for (int extra = 0;
+       extra < kExtraCalls && clock.seconds() < kExtraCallsS && against_judge_clock(timed_, slack_);
+       ++extra)
+    sample();
+  const double median_us = stats::median(result_.samples_us);
+  fail(against_judge_clock(timed_, slack_), "timing");
+  fail(against_roofline(median_us, result_.floor_us), "timing");
+  result_.judge_clock_us = std::ranges::min(timed_, {}, &CallTimes::judge_us).judge_us;
+  result_.gated =
+      2 * std::ranges::count_if(timed_, [](const CallTimes& t) { return t.reported.gated; }) >
+      std::ssize(timed_);
+  result_.median_us = median_us;
+  result_.interval_us = stats::median_interval(result_.samples_us);
+}
+
+CaseResult CaseRun::finish() {
+  if (!failed() && !timed_.empty()) summarise();
+  if (worker_.alive()) fail(worker_.close(), "closing");
+  if (failed()) {
+    result_.median_us.reset();
+    result_.interval_us.reset();
+  }
+  return result_;
+}
+
+}  // namespace podium

@@ -1,0 +1,196 @@
+#include "judge/evaluate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "device/health.h"
+#include "judge/case_run.h"
+#include "spec/cases.h"
+#include "stats/summary.h"
+
+namespace podium {
+namespace {
+
+void warn(Result& result, const std::string& warning) {
+  if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
+}
+
+class Evaluation {
+ public:
+  Evaluation(Bench& bench, const Job& job, const Program& program, Progress progress)
+      : bench_(bench),
+        job_(job),
+        program_(program),
+        progress_(std::move(progress)),
+        result_(start_result(job, bench.info(), program)) {}
+
+  // Runs the cases in a fresh worker. The caller holds the device.
+  void run_cases() {
+    WorkerProcess worker(job_, program_, bench_.info());
+    progress_("starting", 0, 0);
+    require_room(bench_.device(), job_.spec, job_.plan.tests);
+    require_room(bench_.device(), job_.spec, job_.plan.ranked);
+    if (load_into(result_, worker)) {
+      // Seeing every wrong test helps the author; timing a wrong kernel does not.
+      for (const Case& c : job_.plan.tests) {
+        if (worker.alive() && (passing() || result_.verdict == Verdict::wrong_answer))
+          run_case(worker, c, CaseKind::test);
+      }
+      for (const Case& c : job_.plan.ranked) {
+        if (passing()) run_case(worker, c, CaseKind::benchmark);
+      }
+    }
+    const ExitStatus status = worker.quit();
+    result_.log = worker.log();
+    if (!job_.settings.tool.empty() && !status.ok())
+      result_.fail({Verdict::runtime_error,
+                    fmt::format("{} {}", fs::path(job_.settings.tool[0]).filename().string(),
+                                status.describe())});
+  }
+
+  // Times the baseline on the ranked cases that this bench has not yet timed it on.
+  void measure_baseline() {
+    Job baseline = baseline_job(job_, bench_.info().kind);
+    baseline.plan.tests.clear();
+    std::erase_if(baseline.plan.ranked,
+                  [&](const Case& c) { return baseline_us(case_name(job_.spec, c)).has_value(); });
+    if (baseline.plan.ranked.empty()) return;
+    if (baseline.submission.hash == job_.submission.hash && !result_.cases.empty())
+      return remember_baseline(result_);
+    progress_("building the baseline", 0, 0);
+    const Program program = build_for(baseline, bench_.info());
+    Evaluation run(bench_, baseline, program,
+                   [&](const std::string& what, std::size_t done, std::size_t total) {
+                     progress_("baseline: " + what, done, total);
+                   });
+    if (run.passing()) run.run_cases();
+    remember_baseline(run.result_);
+    if (!run.passing())
+      warn(result_, "there is no speed-up, because the baseline failed: " + run.result_.message);
+  }
+
+  Result finish() {
+    for (CaseResult& c : result_.cases) {
+      if (c.kind == CaseKind::benchmark) c.baseline_median_us = baseline_us(c.name);
+    }
+    add_scores(result_);
+    return std::move(result_);
+  }
+
+  [[nodiscard]] bool passing() const { return result_.verdict == Verdict::pass; }
+  void fail(const Failure& failure) { result_.fail(failure); }
+
+ private:
+  void run_case(WorkerProcess& worker, const Case& c, CaseKind kind) {
+    const std::string name = case_name(job_.spec, c);
+    progress_((kind == CaseKind::test ? "testing " : "timing ") + name, result_.cases.size(),
+              job_.plan.tests.size() + job_.plan.ranked.size());
+    Arena arena(bench_.device(), job_.spec, c);
+    CaseRun run(job_, program_, arena, worker, c, kind);
+    if (kind == CaseKind::test) {
+      run.test();
+    } else {
+      const auto factor = job_.settings.drop_slower_than;
+      const auto reference_us = baseline_us(name);
+      run.warm_up();
+      run.sample_enough(factor && reference_us ? std::optional(*factor * *reference_us)
+                                               : std::nullopt);
+      note_health(result_, 2);
+    }
+    add_case(result_, run.finish());
+  }
+
+  [[nodiscard]] std::string baseline_key(const std::string& name) const {
+    return fmt::format("{} {} {}", job_.spec.hash, name_of(job_.settings.timer), name);
+  }
+
+  [[nodiscard]] std::optional<double> baseline_us(const std::string& name) const {
+    const auto found = bench_.baseline_us.find(baseline_key(name));
+    if (found == bench_.baseline_us.end()) return std::nullopt;
+    return found->second;
+  }
+
+  void remember_baseline(const Result& measured) {
+    for (const CaseResult& c : measured.cases) {
+      if (c.median_us) bench_.baseline_us[baseline_key(c.name)] = *c.median_us;
+    }
+  }
+
+  Bench& bench_;
+  const Job& job_;
+  const Program& program_;
+  Progress progress_;
+  Result result_;
+};
+
+}  // namespace
+
+bool load_into(Result& result, WorkerProcess& worker) {
+  const auto failure = worker.load();
+  result.timer = worker.clock().timer;
+  result.containment = worker.containment();
+  if (!worker.clock().note.empty()) {
+    warn(result,
+         fmt::format("timed with events, and ranked apart, because the span timer was refused ({})",
+                     worker.clock().note));
+  }
+  if (failure) result.fail({failure->verdict, "while loading: " + failure->message});
+  return !failure;
+}
+
+void add_case(Result& result, const CaseResult& c) {
+  result.cases.push_back(c);
+  if (c.verdict != Verdict::pass) result.fail({c.verdict, c.message});
+}
+
+void note_health(Result& result, unsigned own_processes) {
+  const auto health = read_health(result.device);
+  if (!health) return;
+  result.versions["driver"] = health->driver;
+  result.versions["driver_cuda"] = cuda_driver_version();
+  result.clocks_mhz["memory"] = health->memory_mhz;
+  double& lowest = result.clocks_mhz.try_emplace("sm_lowest", health->sm_mhz).first->second;
+  lowest = std::min<double>(lowest, health->sm_mhz);
+  result.clocks_mhz["sm_highest"] =
+      std::max<double>(result.clocks_mhz["sm_highest"], health->sm_mhz);
+  for (const auto& warning : health_warnings(*health, own_processes)) warn(result, warning);
+}
+
+void add_scores(Result& result) {
+  std::vector<stats::Estimate> medians;
+  std::vector<double> baselines;
+  for (const CaseResult& c : result.cases) {
+    if (c.strict_gate_used)
+      result.passes_strict = result.passes_strict.value_or(result.verdict == Verdict::pass) &&
+                             *c.strict_gate_used <= 1;
+    if (c.median_us && c.interval_us) medians.push_back({*c.median_us, *c.interval_us});
+    if (c.baseline_median_us) baselines.push_back(*c.baseline_median_us);
+  }
+  if (result.verdict != Verdict::pass || medians.empty()) return;
+  const stats::Estimate score = stats::geometric_mean(medians);
+  result.score_us = score.value;
+  result.score_interval_us = score.interval;
+  if (baselines.size() == medians.size())
+    result.baseline_score_us = stats::geometric_mean(baselines);
+}
+
+Result evaluate(Bench& bench, const Job& job, const Program& program, const Progress& progress) {
+  const Stopwatch clock;
+  Evaluation evaluation(bench, job, program, progress);
+  const auto fault = guarded([&] {
+    if (!evaluation.passing()) return;
+    const FileLock reservation = bench.reserve(progress);
+    const bool with_baseline = job.settings.with_baseline && !job.plan.ranked.empty();
+    if (with_baseline && job.settings.drop_slower_than) evaluation.measure_baseline();
+    evaluation.run_cases();
+    if (with_baseline && evaluation.passing()) evaluation.measure_baseline();
+  });
+  if (fault) evaluation.fail(*fault);
+  Result result = evaluation.finish();
+  result.duration_s = clock.seconds();
+  return result;
+}
+
+}  // namespace podium

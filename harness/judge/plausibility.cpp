@@ -1,0 +1,57 @@
+#include "judge/plausibility.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "stats/summary.h"
+
+namespace podium {
+namespace {
+
+constexpr double kCpuSlackUs = 500;
+constexpr double kGpuSlackUs = 2000;
+constexpr double kInterpreterSlackUs = 1000;
+constexpr double kSlackShare = 0.1;
+// Well below the rates of a strided copy.
+constexpr double kCpuCopyBytesPerUs = 100;
+constexpr double kGpuCopyBytesPerUs = 20'000;
+// Outputs can stay in the cache, and a sparse input can spare most of the arithmetic.
+constexpr double kShareOfFloor = 1.0 / 8;
+
+}  // namespace
+
+Slack slack_for(Timer timer, std::size_t copied_bytes) {
+  const bool cpu = timer == Timer::steady;
+  return {
+      .fixed_us = (cpu ? kCpuSlackUs : kGpuSlackUs) + (copied_bytes != 0 ? kInterpreterSlackUs : 0),
+      .host_us =
+          (timer == Timer::span ? protocol::kGateTimeoutUs : 0) +
+          static_cast<double>(copied_bytes) / (cpu ? kCpuCopyBytesPerUs : kGpuCopyBytesPerUs)};
+}
+
+std::optional<Failure> against_judge_clock(std::span<const CallTimes> calls, const Slack& slack) {
+  std::vector<double> reported;
+  std::vector<double> explained;
+  for (const CallTimes& call : calls) {
+    reported.push_back(call.reported.time_us);
+    explained.push_back((1 + kSlackShare) * call.reported.time_us +
+                        std::min(call.reported.host_us, slack.host_us) + slack.fixed_us);
+  }
+  const double quickest_us = std::ranges::min(calls, {}, &CallTimes::judge_us).judge_us;
+  if (quickest_us <= stats::median(explained)) return std::nullopt;
+  return Failure{Verdict::rule_violation,
+                 fmt::format("the worker reported {:.1f} µs, but by the judge's clock no call took "
+                             "less than {:.0f} µs",
+                             stats::median(reported), quickest_us)};
+}
+
+std::optional<Failure> against_roofline(double median_us, double floor_us) {
+  if (median_us > 0 && median_us >= kShareOfFloor * floor_us) return std::nullopt;
+  return Failure{
+      Verdict::rule_violation,
+      fmt::format("the worker reported {:.3g} µs, far below this device's roofline of {:.3g} µs",
+                  median_us, floor_us)};
+}
+
+}  // namespace podium

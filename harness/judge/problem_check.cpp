@@ -1,0 +1,127 @@
+#include "judge/problem_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "api/podium/cpu_formats.h"
+#include "judge/evaluate.h"
+#include "judge/trial.h"
+#include "spec/cases.h"
+
+namespace podium {
+namespace {
+
+// Beyond any gate's allowance, and within every output format that has a sign.
+constexpr float kSpoiledValue = -448;
+
+std::string bytes_of(float value, DType dtype) {
+  const auto raw = [](auto number) {
+    return std::string(reinterpret_cast<const char*>(&number), sizeof number);
+  };
+  if (dtype == DType::f32) return raw(value);
+  if (dtype == DType::f16) return raw(cpu::Narrow<std::uint16_t, 5, 10>(value));
+  if (dtype == DType::bf16) return raw(cpu::Narrow<std::uint16_t, 8, 7>(value));
+  return raw(cpu::Narrow<std::uint8_t, 4, 3>(value));
+}
+
+// Turns the right answer, in the judge's copy of the outputs, into each fake in turn.
+class Forger {
+ public:
+  Forger(Device& device, const Arena& arena)
+      : device_(device), arena_(arena), input_(arena.layout().tensors.front()) {
+    std::ranges::copy_if(arena.layout().tensors, std::back_inserter(outputs_), &Tensor::is_output);
+  }
+
+  void remember_answer() {
+    for (const Tensor& tensor : outputs_) {
+      previous_.push_back(device_.allocate(tensor.bytes()));
+      device_.copy(previous_.back().get(), arena_.own(tensor), tensor.bytes());
+    }
+  }
+
+  void forge(Fake fake) const {
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const Tensor& tensor = outputs_[i];
+      std::byte* data = arena_.own(tensor);
+      const std::size_t slice = tensor.bytes() / tensor.shape[0];
+      const std::size_t middle = tensor.shape[0] / 2 * slice;
+      if (fake == Fake::zeros || fake == Fake::input_copy) device_.fill(data, 0, tensor.bytes());
+      if (fake == Fake::constant)
+        device_.fill(data, 0x3C, tensor.bytes());  // finite and positive in each format
+      if (fake == Fake::previous_answer) device_.copy(data, previous_[i].get(), tensor.bytes());
+      if (fake == Fake::one_matrix) device_.copy(data + middle, previous_[i].get() + middle, slice);
+    }
+    const Tensor& first = outputs_.front();
+    if (fake == Fake::input_copy)
+      device_.copy(arena_.own(first), arena_.own(input_), std::min(first.bytes(), input_.bytes()));
+    if (fake == Fake::one_element) {
+      const std::string value = bytes_of(kSpoiledValue, first.dtype);
+      device_.copy(arena_.own(first) + 2 * first.elements() / 3 * value.size(), value.data(),
+                   value.size());
+    }
+  }
+
+ private:
+  Device& device_;
+  const Arena& arena_;
+  const Tensor& input_;
+  std::vector<Tensor> outputs_;
+  std::vector<Memory> previous_;
+};
+
+void check_case(Device& device, const Job& job, WorkerProcess& worker, const Case& c,
+                ProblemCheck& check) {
+  ProblemCheckRow& row = check.rows.emplace_back(ProblemCheckRow{case_name(job.spec, c)});
+  Arena arena(device, job.spec, c);
+  Forger forger(device, arena);
+  auto failure = worker.open(arena);
+  for (std::size_t call = 0; call < 2 && !failure; ++call) {
+    const Trial trial = run_trial(job, arena, worker, c, job.settings.seed, call);
+    failure = trial.failure;
+    row.baseline_gate_used = std::max(row.baseline_gate_used, trial.check.gate.used);
+    if (trial.check.strict)
+      row.baseline_strict_gate_used =
+          std::max(row.baseline_strict_gate_used.value_or(0), trial.check.strict->used);
+    if (call == 0) forger.remember_answer();
+  }
+  if (failure) check.result.fail({failure->verdict, "the baseline fails: " + failure->message});
+  for (std::size_t i = 0; i < names_of(Fake{}).size() && !failure; ++i) {
+    arena.collect();  // the right answer is still in the shared block
+    forger.forge(static_cast<Fake>(i));
+    const Finding finding = problem_for(job.spec).check(arena.instance()).gate;
+    row.fake_gate_used.push_back(finding.used);
+    if (finding.passed()) {
+      check.result.fail(
+          {Verdict::wrong_answer, fmt::format("case {}: the checker accepts the fake '{}'",
+                                              row.case_name, name_of(static_cast<Fake>(i)))});
+    }
+  }
+  if (worker.alive()) worker.close();
+}
+
+}  // namespace
+
+ProblemCheck check_problem(Bench& bench, const Job& baseline, const Progress& progress) {
+  const Stopwatch clock;
+  progress("building the baseline", 0, 0);
+  const Program program = build_for(baseline, bench.info());
+  ProblemCheck check{.result = start_result(baseline, bench.info(), program)};
+  if (program.failure) return check;
+  const auto fault = guarded([&] {
+    const FileLock reservation = bench.reserve(progress);
+    WorkerProcess worker(baseline, program, bench.info());
+    require_room(bench.device(), baseline.spec, baseline.plan.ranked);
+    if (!load_into(check.result, worker)) return;
+    for (const Case& c : baseline.plan.ranked) {
+      progress("checking " + case_name(baseline.spec, c), check.rows.size(),
+               baseline.plan.ranked.size());
+      if (worker.alive()) check_case(bench.device(), baseline, worker, c, check);
+    }
+  });
+  if (fault) check.result.fail(*fault);
+  check.result.duration_s = clock.seconds();
+  return check;
+}
+
+}  // namespace podium

@@ -1,0 +1,47 @@
+#include "judge/trial.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "spec/cases.h"
+
+namespace podium {
+
+Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case& c,
+                std::uint64_t seed, std::size_t call) {
+  Trial trial;
+  arena.feed(c, derive_key(seed, case_name(job.spec, c), call));
+  trial.failure = worker.call(trial.times);
+  if (!trial.failure) trial.failure = arena.collect();
+  if (!trial.failure) {
+    trial.check = arena.check();
+    if (!trial.check.gate.passed()) {
+      trial.failure = Failure{Verdict::wrong_answer, trial.check.gate.message};
+    } else if (job.settings.strict && trial.check.strict && !trial.check.strict->passed()) {
+      trial.failure =
+          Failure{Verdict::wrong_answer, "under the strict gate, " + trial.check.strict->message};
+    }
+  }
+  if (trial.failure)
+    trial.failure = in_case(job.spec, c, fmt::format("call {}", call + 1), *trial.failure);
+  return trial;
+}
+
+Failure in_case(const Spec& spec, const Case& c, std::string_view step, Failure failure) {
+  failure.message = fmt::format("case {}, {}: {}", case_name(spec, c), step, failure.message);
+  return failure;
+}
+
+void require_room(Device& device, const Spec& spec, const std::vector<Case>& cases) {
+  const std::size_t free_bytes = device.reclaim();
+  for (const Case& c : cases) {
+    if (const std::size_t needed = Arena::bytes_needed(spec, c); needed > free_bytes) {
+      throw UnsupportedError(
+          "case {} needs {} of memory, and {} has {} free; choose cases with --case, or --suite "
+          "small",
+          case_name(spec, c), format_bytes(needed), device.info().name, format_bytes(free_bytes));
+    }
+  }
+}
+
+}  // namespace podium

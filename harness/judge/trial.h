@@ -1,0 +1,24 @@
+// One call, from fresh inputs to a checked output. Warm-up, test and timed calls are all this.
+#pragma once
+
+#include "judge/worker_process.h"
+
+namespace podium {
+
+struct Trial {
+  std::optional<Failure> failure;
+  CallTimes times;
+  Check check;
+};
+
+// The inputs depend only on the seed, the case and the call's number, so any call can be replayed.
+Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case& c,
+                std::uint64_t seed, std::size_t call);
+
+// "case m=4, call 2: ...". Calls count from 1.
+Failure in_case(const Spec& spec, const Case& c, std::string_view step, Failure failure);
+
+// Throws UnsupportedError, naming the case, if one cannot fit in the device's free memory.
+void require_room(Device& device, const Spec& spec, const std::vector<Case>& cases);
+
+}  // namespace podium

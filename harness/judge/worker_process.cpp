@@ -1,0 +1,158 @@
+#include "judge/worker_process.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/text.h"
+
+namespace podium {
+namespace {
+
+using namespace protocol;
+
+constexpr double kStartTimeoutS = 300;
+constexpr double kExitGraceS = 5;
+constexpr double kPrepareFactor = 4;  // prepare() may tune itself, so it gets several calls' time
+
+Verdict verdict_for(Cause cause) {
+  switch (cause) {
+    case Cause::build:
+      return Verdict::compile_error;
+    case Cause::machine:
+      return Verdict::unsupported;
+    case Cause::output:
+      return Verdict::wrong_answer;
+    case Cause::rule:
+      return Verdict::rule_violation;
+    default:
+      return Verdict::runtime_error;
+  }
+}
+
+Failure junk() { return {Verdict::rule_violation, "the submission wrote to the worker's channel"}; }
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device)
+    : job_(job),
+      program_(program),
+      memory_bytes_(job.settings.memory_bytes != 0 ? job.settings.memory_bytes
+                                                   : default_memory_limit()) {
+  const auto& tool = job.settings.tool;
+  auto [ours, theirs] = Channel::make_pair();
+  Command command = program.worker;
+  command.arguments.insert(command.arguments.begin(), tool.begin(), tool.end());
+  command.descriptors[kChannelFd] = theirs.fd();
+  Sandbox sandbox{
+      .scratch = scratch_.path(), .memory_bytes = memory_bytes_, .limits_only = !tool.empty()};
+  if (!program.cache_folder.empty()) sandbox.also_writable.push_back(program.cache_folder);
+  child_.emplace(command, sandbox);
+  channel_.emplace(std::move(ours));
+  send(Start{device.kind, device.index, job.settings.timer, !tool.empty()});
+}
+
+void WorkerProcess::send(Body request, int descriptor) {
+  tag_ = random_bits();
+  std::ignore =
+      channel_->send({tag_, std::move(request)}, descriptor);  // a dead worker shows in the reply
+}
+
+Failure WorkerProcess::end_with(Failure failure) {
+  child_->finish();
+  alive_ = false;
+  failure.message = printable(program_.in_user_terms(failure.message));
+  return failure;
+}
+
+std::variant<Body, Failure> WorkerProcess::await_reply(double timeout_s) {
+  const auto event = child_->wait(timeout_s, channel_->fd());
+  if (event == Child::Event::timed_out)
+    return Failure{Verdict::timeout, fmt::format("no answer within {} s", timeout_s)};
+  if (event == Child::Event::out_of_memory) {
+    return Failure{Verdict::runtime_error, fmt::format("used more host memory than the limit of {}",
+                                                       format_bytes(memory_bytes_))};
+  }
+  if (event == Child::Event::readable) {
+    auto received = channel_->receive();
+    if (received.message && received.message->tag == tag_) return std::move(received.message->body);
+    if (!received.closed) return junk();
+    if (child_->wait(kExitGraceS) != Child::Event::exited) return junk();
+  }
+  return Failure{Verdict::runtime_error,
+                 "the process " + child_->finish().describe() + " before it had finished"};
+}
+
+template <class Reply>
+std::optional<Failure> WorkerProcess::ask(Body request, double timeout_s, Reply& reply,
+                                          int descriptor) {
+  send(std::move(request), descriptor);
+  if (!child_->thaw())
+    return end_with({Verdict::rule_violation, "the submission ran between calls"});
+  auto answer = await_reply(timeout_s);
+  if (const auto* failure = std::get_if<Failure>(&answer)) return end_with(*failure);
+  const Body& body = std::get<Body>(answer);
+  if (const auto* failed = std::get_if<Failed>(&body)) {
+    if (!job_.settings.tool.empty()) quit();  // a sanitizer has its say at exit
+    return end_with({verdict_for(failed->cause), failed->text});
+  }
+  if (!std::holds_alternative<Reply>(body)) return end_with(junk());
+  if (job_.settings.tool.empty() && !child_->freeze())
+    return end_with({Verdict::timeout, "the worker could not be paused"});
+  reply = std::get<Reply>(body);
+  return std::nullopt;
+}
+
+std::optional<Failure> WorkerProcess::load() {
+  const auto answer = await_reply(kStartTimeoutS);
+  const auto* body = std::get_if<Body>(&answer);
+  if (!body || !std::holds_alternative<Started>(*body)) {
+    const auto* failed = body ? std::get_if<Failed>(body) : nullptr;
+    const Failure failure =
+        end_with(body ? Failure{.message = failed ? failed->text : "a strange reply"}
+                      : std::get<Failure>(answer));
+    throw HarnessError("the worker did not start: {}\n{}", failure.message, trim(log()));
+  }
+  started_ = std::get<Started>(*body);
+  Done done;
+  return ask(Load{},
+             program_.compiles_as_it_runs ? job_.settings.compile_timeout_s
+                                          : kPrepareFactor * call_timeout_s(),
+             done);
+}
+
+std::optional<Failure> WorkerProcess::open(const Arena& arena) {
+  first_call_ = true;
+  Done done;
+  return ask(arena.layout(), kPrepareFactor * call_timeout_s(), done, arena.descriptor());
+}
+
+std::optional<Failure> WorkerProcess::call(CallTimes& times) {
+  const bool may_compile = std::exchange(first_call_, false) && program_.compiles_as_it_runs;
+  const Stopwatch clock;
+  auto failure = ask(
+      Call{},
+      may_compile ? std::max(job_.settings.compile_timeout_s, call_timeout_s()) : call_timeout_s(),
+      times.reported);
+  times.judge_us = clock.microseconds();
+  return failure;
+}
+
+std::optional<Failure> WorkerProcess::timeline(Timeline& timeline) {
+  return ask(AskTimeline{}, call_timeout_s(), timeline);
+}
+
+std::optional<Failure> WorkerProcess::close() {
+  Done done;
+  return ask(CloseCase{}, kPrepareFactor * call_timeout_s(), done);
+}
+
+ExitStatus WorkerProcess::quit() {
+  if (std::exchange(alive_, false) && !job_.settings.tool.empty()) {
+    send(Quit{});
+    child_->wait(kStartTimeoutS);
+  }
+  return child_->finish();
+}
+
+}  // namespace podium

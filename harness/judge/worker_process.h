@@ -1,0 +1,64 @@
+// The judge's end of a worker. The worker runs only while it is answering a request: at all other
+// times it is frozen, so none of its threads can work off the clock.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "judge/arena.h"
+#include "judge/job.h"
+#include "process/sandbox.h"
+#include "process/scratch.h"
+#include "protocol/channel.h"
+
+namespace podium {
+
+struct CallTimes {
+  protocol::Timed reported;
+  double judge_us = 0;  // from thawing the worker to having frozen it again
+};
+
+// After any failure the worker is dead. Its own faults before load() throw HarnessError.
+class WorkerProcess {
+ public:
+  // Returns at once, so that the worker starts up while the judge does.
+  WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device);
+
+  std::optional<Failure> load();
+  std::optional<Failure> open(const Arena& arena);
+  std::optional<Failure> call(CallTimes& times);
+  std::optional<Failure> timeline(protocol::Timeline& timeline);
+  std::optional<Failure> close();
+  // Ends the worker. A tool round it gets the time to write its report.
+  ExitStatus quit();
+
+  [[nodiscard]] bool alive() const { return alive_; }
+  [[nodiscard]] const protocol::Started& clock() const { return started_; }
+  [[nodiscard]] const std::vector<std::string>& containment() const { return child_->measures(); }
+  [[nodiscard]] std::string log() const { return program_.in_user_terms(child_->log()); }
+
+ private:
+  template <class Reply>
+  std::optional<Failure> ask(protocol::Body request, double timeout_s, Reply& reply,
+                             int descriptor = -1);
+  void send(protocol::Body request, int descriptor = -1);
+  std::variant<protocol::Body, Failure> await_reply(double timeout_s);
+  Failure end_with(Failure failure);
+  [[nodiscard]] double call_timeout_s() const {
+    return job_.settings.call_timeout_s.value_or(job_.spec.call_timeout_s);
+  }
+
+  const Job& job_;
+  const Program& program_;
+  std::size_t memory_bytes_;
+  Scratch scratch_;
+  std::optional<protocol::Channel> channel_;
+  std::optional<ConfinedChild> child_;
+  protocol::Started started_;
+  std::uint64_t tag_ = 0;
+  bool alive_ = true;
+  bool first_call_ = true;
+};
+
+}  // namespace podium

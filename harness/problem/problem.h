@@ -1,0 +1,86 @@
+// What a folder of reference/ implements: how to make a case's inputs and check its outputs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/device.h"
+#include "spec/spec.h"
+
+namespace podium {
+
+// One case's tensors in the judge's own memory, where no submission can reach them.
+class Instance {
+ public:
+  Instance(Device& device, const Spec& spec, Case c, std::vector<Tensor> tensors,
+           std::byte* memory);
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Case& input() const { return case_; }
+
+  // The lookups below throw InputError where the spec is not what the reference code expects.
+  [[nodiscard]] std::int64_t axis(const std::string& name) const;
+  [[nodiscard]] const Tensor& tensor(const std::string& name) const;
+  template <class T>
+  [[nodiscard]] T* data(const std::string& name, DType dtype, const Extents& shape) const {
+    return reinterpret_cast<T*>(checked_address(name, dtype, shape));
+  }
+  [[nodiscard]] double gate(const std::string& name) const;
+  [[nodiscard]] std::optional<double> strict_gate(const std::string& name) const;
+  [[noreturn]] void unknown_family() const;
+
+  // Checkers work through a large case in pieces of about this much memory.
+  std::size_t piece_bytes = std::size_t{1} << 30;
+
+ private:
+  [[nodiscard]] std::byte* checked_address(const std::string& name, DType dtype,
+                                           const Extents& shape) const;
+
+  Device& device_;
+  const Spec& spec_;
+  Case case_;
+  std::vector<Tensor> tensors_;
+  std::byte* memory_;
+};
+
+// The worst error found, over its allowance. Above 1 fails.
+struct Finding {
+  double used = 0;
+  std::string message;  // for a failure: where, and by how much
+
+  // A NaN counts as infinite, so that no comparison can let it through.
+  void keep_worse(double other_used, const std::function<std::string()>& describe);
+  [[nodiscard]] bool passed() const { return used <= 1; }
+};
+
+struct Check {
+  Finding gate;
+  std::optional<Finding> strict;  // where the spec has a strict gate
+};
+
+class Problem {
+ public:
+  virtual ~Problem() = default;
+
+  // Fills every input. The same key gives the same inputs on the same device.
+  virtual void generate(const Instance& instance, std::uint64_t key) const = 0;
+  [[nodiscard]] virtual Check check(const Instance& instance) const = 0;
+  // The outputs' relative distance from the vendor library's fp64 answer, where that is unique.
+  [[nodiscard]] virtual std::optional<double> reference_distance(
+      const Instance& /*instance*/) const {
+    return std::nullopt;
+  }
+};
+
+// A problem's source file adds it with: const Registration kRegistered("name",
+// std::make_unique<...>());
+struct Registration {
+  Registration(const std::string& name, std::unique_ptr<Problem> problem);
+};
+
+// Throws InputError where the spec's reference is not built in.
+const Problem& problem_for(const Spec& spec);
+
+}  // namespace podium

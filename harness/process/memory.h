@@ -1,0 +1,13 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+
+namespace podium {
+
+std::size_t physical_memory_bytes();
+// Summed over every process of the group.
+std::size_t resident_bytes_of_group(pid_t group);
+
+}  // namespace podium

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/files.h"
+#include "process/last_will.h"
+
+namespace podium {
+
+// A private folder that goes away with this object, or with this process.
+class Scratch {
+ public:
+  explicit Scratch(const fs::path& parent = temporary_folder());
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  static fs::path temporary_folder();
+
+  fs::path path_;
+  LastWill removal_;
+};
+
+}  // namespace podium

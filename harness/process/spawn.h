@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/fd.h"
+#include "core/files.h"
+
+namespace podium {
+
+using Environment = std::map<std::string, std::string>;
+
+// The whole of this process's environment.
+Environment inherited_environment();
+
+// Arguments go to the program as they are: no shell reads them.
+struct Command {
+  std::vector<std::string> arguments;
+  Environment environment;
+  fs::path directory;  // empty: this process's
+  // The child's descriptor, and ours that it becomes. The child gets no others.
+  std::map<int, int> descriptors;
+};
+
+// Starts the command as the leader of a new process group. Standard streams that `descriptors`
+// leaves out are /dev/null.
+pid_t spawn(const Command& command);
+
+struct Pipe {
+  Pipe();
+  Fd read;
+  Fd write;
+};
+
+}  // namespace podium

@@ -1,0 +1,76 @@
+// What the judge and a worker say to each other. A worker reports times and mishaps; it has no
+// way to say that a submission passed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/result.h"
+#include "core/tensor.h"
+
+namespace podium::protocol {
+
+constexpr int kChannelFd = 3;
+constexpr std::size_t kMaxMessageBytes = 32768;
+constexpr std::size_t kMaxTextBytes = 16384;
+// How long the gate holds a stream for a call that has not returned.
+constexpr double kGateTimeoutUs = 20'000;
+
+// Judge to worker.
+struct Start {
+  DeviceKind device = DeviceKind::cpu;
+  std::int64_t device_index = 0;
+  Timer timer = Timer::steady;
+  bool under_tool = false;  // a profiler or sanitizer watches: no clock, exact allocations
+};
+struct Load {};
+struct OpenCase {  // comes with the descriptor of the case's memory
+  std::vector<std::int64_t> axes;
+  std::vector<Tensor> tensors;
+  std::size_t memory_bytes = 0;
+};
+struct Call {};
+struct AskTimeline {};
+struct CloseCase {};
+struct Quit {};
+
+// Worker to judge.
+struct Started {  // sent before any submitted code is loaded
+  Timer timer = Timer::steady;
+  std::string note;  // why it is not the timer that was asked for
+};
+struct Done {};
+struct Timed {
+  double time_us = 0;
+  double host_us = 0;  // in the call, and in reading the clock and copying out after it
+  bool gated = false;
+};
+struct Timeline {  // of the last call
+  std::vector<Activity> activities;
+  std::size_t left_out = 0;
+};
+enum class Cause : std::uint8_t { error, build, machine, output, rule };
+constexpr auto names_of(Cause) { return std::array{"error", "build", "machine", "output", "rule"}; }
+struct Failed {
+  Cause cause = Cause::error;
+  std::string text;
+};
+
+using Body = std::variant<Start, Load, OpenCase, Call, AskTimeline, CloseCase, Quit, Started, Done,
+                          Timed, Timeline, Failed>;
+
+// A reply repeats its request's random tag, so it cannot be written ahead of time.
+struct Message {
+  std::uint64_t tag = 0;
+  Body body;
+};
+
+std::string encode(const Message& message);
+// Nothing for bytes that encode() could not have written.
+std::optional<Message> decode(std::string_view bytes);
+
+}  // namespace podium::protocol

@@ -1,0 +1,108 @@
+#include "report/problem_text.h"
+
+#include <fmt/format.h>
+
+#include "spec/cases.h"
+#include "submission/header.h"
+
+namespace podium::report {
+namespace {
+
+constexpr std::size_t kWidth = 100;
+
+std::string wrapped(const std::vector<std::string>& words, std::string_view gap) {
+  std::string text;
+  std::string line;
+  for (const auto& word : words) {
+    if (!line.empty() && character_count(line + word) + gap.size() > kWidth)
+      text += std::exchange(line, "") + "\n";
+    line += fmt::format("{}{}", line.empty() ? "  " : gap, one_line(word));
+  }
+  return text + line + "\n";
+}
+
+std::vector<std::string> names_in(const Spec& spec, const std::vector<Case>& cases) {
+  std::vector<std::string> names;
+  names.reserve(cases.size());
+  for (const Case& c : cases) names.push_back(case_name(spec, c));
+  return names;
+}
+
+Json gates_json(const GateSpec& gates) {
+  Json json = Json::object();
+  for (const auto& [name, value] : gates) json[name] = value.text();
+  return json;
+}
+
+}  // namespace
+
+std::string problem_text(const Spec& spec, const Style& style) {
+  const auto section = [&](const std::string& title) {
+    return "\n" + style(Tone::strong, title) + "\n";
+  };
+  std::string text = fmt::format("{} (version {}): {}\n", style(Tone::strong, spec.name),
+                                 spec.version, one_line(spec.title));
+  text += wrapped(split(spec.description, " "), " ");
+  if (!spec.aliases.empty()) text += fmt::format("  Also called {}.\n", join(spec.aliases));
+  if (!spec.credit.empty()) text += fmt::format("  After {}.\n", one_line(spec.credit));
+
+  text += section("Submission") +
+          fmt::format(
+              "  #include <podium/{0}.h>\n  void custom_kernel(const podium::{0}::Args& args);\n\n",
+              spec.name);
+  Table members({"args.", "type", "shape", "meaning"});
+  for (const auto& axis : spec.axes)
+    members.add(
+        {axis.name, "int64", "",
+         axis.multiple_of > 1 ? fmt::format("a multiple of {}", axis.multiple_of) : "1 or more"});
+  for (const auto& tensor : spec.tensors) {
+    members.add({tensor.name, (tensor.is_output ? "out " : "in ") + name_of(tensor.dtype),
+                 shape_text(tensor), tensor.description});
+  }
+  text += members.text(style);
+
+  Table gates({"name", "value", "with --strict"});
+  for (const auto& [name, value] : spec.gates)
+    gates.add(
+        {name, value.text(), spec.strict_gates.empty() ? "" : spec.strict_gates.at(name).text()});
+  text += section("Gate") + wrapped(split(spec.gate_description, " "), " ") + gates.text(style);
+
+  Table families({"family", ">cond", "inputs"});
+  for (const auto& family : spec.families)
+    families.add({family.name, family.default_cond ? fmt::format("{}", *family.default_cond) : "",
+                  family.description});
+  text += section("Inputs") + families.text(style);
+
+  for (const auto& [name, suite] : spec.suites) {
+    text += section(name + " suite: tests") + wrapped(names_in(spec, suite.tests), "  ");
+    text += section(name + " suite: ranked cases") + wrapped(names_in(spec, suite.ranked), "  ");
+  }
+  return text;
+}
+
+Json problem_json(const Spec& spec) {
+  Json json{{"schema", 1},
+            {"name", spec.name},
+            {"version", spec.version},
+            {"title", spec.title},
+            {"description", spec.description},
+            {"aliases", spec.aliases},
+            {"spec_hash", spec.hash},
+            {"axes", spec.axis_names()},
+            {"gates", gates_json(spec.gates)},
+            {"strict_gates", gates_json(spec.strict_gates)},
+            {"header", generate_header(spec)}};
+  for (const auto& tensor : spec.tensors) {
+    Json shape = Json::array();
+    for (const auto& extent : tensor.shape) shape.push_back(extent.text());
+    json[tensor.is_output ? "outputs" : "inputs"].push_back(
+        {{"name", tensor.name}, {"dtype", name_of(tensor.dtype)}, {"shape", shape}});
+  }
+  for (const auto& family : spec.families) json["families"].push_back(family.name);
+  for (const auto& [name, suite] : spec.suites)
+    json["suites"][name] = {{"tests", names_in(spec, suite.tests)},
+                            {"ranked", names_in(spec, suite.ranked)}};
+  return json;
+}
+
+}  // namespace podium::report

@@ -1,0 +1,107 @@
+#include "report/result_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "report/units.h"
+
+namespace podium::report {
+namespace {
+
+Cell gate_cell(std::optional<double> used, Tone over) {
+  return {format_share(used), used.value_or(0) > 1 ? over : Tone::plain};
+}
+
+std::string tests_text(const Result& result, const Style& style) {
+  Table table({"test", "verdict", ">gate", ">strict", ">from fp64 factor"});
+  std::size_t passed = 0;
+  double worst = 0;
+  for (const CaseResult& c : result.cases) {
+    if (c.kind != CaseKind::test) continue;
+    passed += c.verdict == Verdict::pass ? 1 : 0;
+    worst = std::max(worst, c.gate_used);
+    const bool checked = c.verdict == Verdict::pass || c.verdict == Verdict::wrong_answer;
+    table.add({c.name, verdict_cell(c.verdict),
+               checked ? gate_cell(c.gate_used, Tone::bad) : Cell(""),
+               gate_cell(c.strict_gate_used, Tone::notice),
+               c.reference_distance ? fmt::format("{:.1e}", *c.reference_distance) : ""});
+  }
+  if (table.empty()) return "";
+  if (result.cases.back().kind == CaseKind::test) return table.text(style) + "\n";
+  return fmt::format("  {} passed, using up to {} of the gate\n\n", count_of(passed, "test"),
+                     format_share(worst));
+}
+
+std::string ranked_text(const Result& result, const Style& style) {
+  Table table({"case", ">time", ">spread", ">baseline", ">speed-up", ">rate", ">roofline", ">gate",
+               "verdict"});
+  for (const CaseResult& c : result.cases) {
+    if (c.kind != CaseKind::benchmark) continue;
+    std::optional<double> speedup;
+    if (c.median_us && c.baseline_median_us) speedup = *c.baseline_median_us / *c.median_us;
+    table.add({c.name,
+               format_time(c.median_us),
+               {format_spread(c.median_us, c.interval_us), Tone::faint},
+               format_time(c.baseline_median_us),
+               {format_factor(speedup), speedup.value_or(1) >= 1 ? Tone::good : Tone::notice},
+               format_rate(c),
+               c.median_us ? format_share(c.floor_us / *c.median_us) : "",
+               gate_cell(c.gate_used, Tone::bad),
+               c.verdict == Verdict::pass ? Cell("") : verdict_cell(c.verdict)});
+  }
+  return table.empty() ? "" : table.text(style) + "\n";
+}
+
+std::string score_text(const Result& result) {
+  if (!result.score_us) return count_of(result.cases.size(), "test");
+  std::string text = fmt::format("score {} {}", format_time(result.score_us),
+                                 format_spread(result.score_us, result.score_interval_us));
+  if (result.speedup())
+    text += fmt::format(", {} the baseline's speed ({})", format_factor(result.speedup()),
+                        format_time(result.baseline_score_us));
+  return text;
+}
+
+}  // namespace
+
+Cell verdict_cell(Verdict verdict) {
+  if (verdict == Verdict::pass) return {"pass", Tone::good};
+  return {name_of(verdict), blames_submission(verdict) ? Tone::bad : Tone::notice};
+}
+
+std::string heading_text(const Result& result, const Style& style) {
+  const std::string facts =
+      fmt::format("{} · {} suite · {} timer · seed {}", one_line(result.device.name),
+                  one_line(result.suite), name_of(result.timer), result.seed);
+  return fmt::format("{} {}\n{}\n\n", style(Tone::strong, one_line(result.problem)),
+                     one_line(result.file), style(Tone::faint, facts));
+}
+
+std::string warnings_text(const Result& result, const Style& style) {
+  std::string text;
+  for (const auto& warning : result.warnings)
+    text += style(Tone::notice, "warning: ") + printable(warning) + "\n";
+  return text;
+}
+
+std::string verdict_text(const Result& result, const std::string& detail, const Style& style) {
+  Cell word = verdict_cell(result.verdict);
+  for (char& c : word.text) c = c == '_' ? ' ' : static_cast<char>(std::toupper(c));
+  // Indented, so that a message's later lines cannot pose as a verdict.
+  const std::string message = replace_all(printable(trim(result.message)), "\n", "\n  ");
+  return fmt::format("{}  {}\n", style(word.tone, word.text),
+                     result.verdict == Verdict::pass ? detail : message);
+}
+
+std::string result_text(const Result& result, const Style& style) {
+  std::string text = heading_text(result, style) + tests_text(result, style) +
+                     ranked_text(result, style) + warnings_text(result, style);
+  if (result.verdict == Verdict::pass && result.passes_strict) {
+    text += *result.passes_strict ? "Passes the strict gate too.\n" : "Would not pass --strict.\n";
+  }
+  return text + verdict_text(result, score_text(result), style);
+}
+
+}  // namespace podium::report

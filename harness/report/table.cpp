@@ -1,0 +1,65 @@
+#include "report/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "report/escape.h"
+
+namespace podium::report {
+namespace {
+
+bool is_right(const std::string& heading) { return heading.starts_with('>'); }
+std::string title_of(const std::string& heading) {
+  return heading.substr(is_right(heading) ? 1 : 0);
+}
+
+}  // namespace
+
+std::string Style::operator()(Tone tone, const std::string& text) const {
+  constexpr std::array kCodes{0, 32, 31, 33, 2, 1};
+  if (!colour || tone == Tone::plain) return text;
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
+}
+
+std::vector<std::size_t> Table::used_columns() const {
+  std::vector<std::size_t> used;
+  for (std::size_t i = 0; i < headings_.size(); ++i) {
+    if (std::ranges::any_of(rows_, [&](const auto& row) { return !row.at(i).text.empty(); }))
+      used.push_back(i);
+  }
+  return used;
+}
+
+std::string Table::text(const Style& style) const {
+  std::vector<std::string> lines(rows_.size() + 1);
+  for (const std::size_t column : used_columns()) {
+    std::vector<Cell> cells{{one_line(title_of(headings_[column])), Tone::faint}};
+    for (const auto& row : rows_) cells.emplace_back(one_line(row[column].text), row[column].tone);
+    std::size_t width = 0;
+    for (const Cell& cell : cells) width = std::max(width, character_count(cell.text));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string gap(width - character_count(cells[i].text), ' ');
+      const std::string shown = style(cells[i].tone, cells[i].text);
+      lines[i] += "  " + (is_right(headings_[column]) ? gap + shown : shown + gap);
+    }
+  }
+  std::string text;
+  for (const auto& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  return text;
+}
+
+std::string Table::markdown() const {
+  std::vector<std::string> lines(rows_.size() + 2, "|");
+  for (const std::size_t column : used_columns()) {
+    lines[0] += " " + escape_markdown(title_of(headings_[column])) + " |";
+    lines[1] += is_right(headings_[column]) ? " ---: |" : " --- |";
+    for (std::size_t i = 0; i < rows_.size(); ++i)
+      lines[i + 2] += " " + escape_markdown(rows_[i][column].text) + " |";
+  }
+  return join(lines, "\n") + "\n";
+}
+
+}  // namespace podium::report

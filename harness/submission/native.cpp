@@ -1,0 +1,190 @@
+// The compiler works on a snapshot in a scratch folder, under plain names of our own: nvcc passes
+// file names through a shell, and the user may save again while it runs.
+#include "submission/native.h"
+
+#include <algorithm>
+
+#include "build_config.h"
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/paths.h"
+#include "core/text.h"
+#include "device/device.h"
+#include "process/sandbox.h"
+#include "process/scratch.h"
+#include "submission/build_cache.h"
+#include "submission/flags.h"
+#include "submission/header.h"
+#include "submission/includes.h"
+#include "submission/toolchain.h"
+
+namespace podium {
+namespace {
+
+constexpr const char* kLibrary = "submission.so";
+
+std::string staged_name(const Submission& submission, std::size_t index) {
+  if (index != 0) return fmt::format("podium_source_{}.h", index);
+  return submission.language == Language::cuda ? "podium_source_0.cu" : "podium_source_0.cpp";
+}
+
+// Line numbers stay as they are.
+std::string staged_text(const Submission& submission, const SourceFile& file) {
+  std::string text;
+  std::size_t copied = 0;
+  for (const auto& line : preprocessor_lines(file.text)) {
+    if (const auto target = submission.included(file, line.file)) {
+      const auto at = static_cast<std::size_t>(line.file.data() - file.text.data());
+      text += file.text.substr(copied, at - copied) + staged_name(submission, *target);
+      copied = at + line.file.size();
+    } else if (is_directive(
+                   std::string_view(file.text).substr(line.begin, line.end - line.begin))) {
+      text += file.text.substr(copied, line.begin - copied);
+      copied = line.end;
+    }
+  }
+  return text + file.text.substr(copied);
+}
+
+std::vector<SourceFile> snapshot(const Submission& submission, const Spec& spec) {
+  std::vector<SourceFile> files{{"include/podium/" + spec.name + ".h", generate_header(spec)}};
+  for (const std::string name : {"podium/submission.h", "podium/cpu_formats.h"}) {
+    files.push_back({"include/" + name,
+                     read_file(paths::resources() / "harness/api" / name, limits::kSourceBytes)});
+  }
+  for (std::size_t i = 0; i < submission.files.size(); ++i) {
+    files.push_back({staged_name(submission, i), staged_text(submission, submission.files[i])});
+  }
+  return files;
+}
+
+std::vector<std::string> cpp_command(const Submission& submission, const Spec& spec) {
+  std::vector<std::string> command{host_compiler().program,
+                                   "-std=c++20",
+                                   "-O2",
+                                   "-ftree-vectorize",
+                                   "-g1",
+                                   "-fPIC",
+                                   "-shared",
+                                   "-pthread",
+                                   "-fmax-errors=10",
+                                   "-Iinclude",
+                                   "-isystem",
+                                   build_config::kEigenDir};
+  command.insert(command.end(), submission.directives.flags.begin(),
+                 submission.directives.flags.end());
+  command.insert(command.end(), {staged_name(submission, 0), "-o", kLibrary,
+                                 "-Wl,-z,defs,--require-defined=" + kernel_symbol(spec)});
+  return command;
+}
+
+std::vector<std::string> cuda_command(const Submission& submission, const Spec& spec,
+                                      const std::string& architecture) {
+  const std::string libraries = cuda_library_folder();
+  std::vector<std::string> command{
+      cuda_compiler().program,
+      "-ccbin",
+      host_compiler().program,
+      "-std=c++20",
+      "-lineinfo",
+      "-Xptxas=-v",
+      "-gencode",
+      fmt::format("arch=compute_{},code={}", architecture.substr(3), architecture),
+      "-shared",
+      "-Xcompiler=-fPIC,-O2",
+      "-Iinclude"};
+  for (const auto& flag : submission.directives.flags)
+    command.push_back(is_host_flag(flag) ? "-Xcompiler=" + flag : flag);
+  // Only the libraries that are used stay linked, which is how a result can name them.
+  command.insert(command.end(),
+                 {staged_name(submission, 0), "-o", kLibrary, "--no-device-link", "--cudart=shared",
+                  "--cudadevrt=none",
+                  fmt::format("-Xlinker=--as-needed,-z,defs,--require-defined={},-rpath={}",
+                              kernel_symbol(spec), libraries),
+                  "-L" + libraries, "-L" + libraries + "/stubs", "-lcublas", "-lcublasLt",
+                  "-lcusolver", "-lcuda"});
+  return command;
+}
+
+std::string cache_key(std::vector<std::string> parts, const std::vector<SourceFile>& files,
+                      const Program& program) {
+  if (std::ranges::any_of(parts, [](const auto& word) { return word.ends_with("-march=native"); }))
+    parts.push_back(describe_cpu().name);
+  for (const auto& [tool, version] : program.versions) parts.push_back(version);
+  for (const auto& file : files) parts.insert(parts.end(), {file.name, file.text});
+  return sha256_of_parts(parts);
+}
+
+// By name, so that a library opened at run time counts too.
+std::vector<std::string> vendor_libraries(std::string_view library) {
+  std::vector<std::string> found;
+  for (const char* name : {"cublas", "cublasLt", "cusolver", "cusparse", "cudnn", "nvrtc"}) {
+    if (library.find(fmt::format("lib{}.so", name)) != std::string_view::npos)
+      found.emplace_back(name);
+  }
+  return found;
+}
+
+Failure compile_failure(const std::string& log, const Submission& submission, const Spec& spec) {
+  if (log.find("required symbol") != std::string::npos) {
+    return {Verdict::compile_error,
+            fmt::format("{} does not define void custom_kernel(const podium::{}::Args&)",
+                        submission.path.string(), spec.name)};
+  }
+  for (const auto line : lines_of(log)) {
+    if (line.find("error") != std::string_view::npos ||
+        line.find("undefined reference") != std::string_view::npos) {
+      return {Verdict::compile_error, one_line(line, 500)};
+    }
+  }
+  return {Verdict::compile_error, "the compiler failed"};
+}
+
+}  // namespace
+
+Program build_native(const Submission& submission, const Spec& spec, const BuildOptions& options) {
+  const bool cuda = submission.language == Language::cuda;
+  Program program;
+  program.versions["host_compiler"] = host_compiler().version;
+  if (cuda) program.versions["nvcc"] = cuda_compiler().version;
+  for (std::size_t i = 0; i < submission.files.size(); ++i) {
+    program.aliases.emplace_back(staged_name(submission, i),
+                                 submission.display_name(submission.files[i]));
+  }
+  const auto files = snapshot(submission, spec);
+  const auto command =
+      cuda ? cuda_command(submission, spec, options.architecture) : cpp_command(submission, spec);
+  const std::string key = cache_key(command, files, program);
+
+  auto build = find_build(key);
+  program.cached = build.has_value();
+  if (!build) {
+    const Scratch scratch;
+    make_directories(scratch.path() / "include/podium");
+    for (const auto& file : files) write_file(scratch.path() / file.name, file.text);
+    ConfinedChild compiler({command},
+                           {.scratch = scratch.path(), .memory_bytes = default_memory_limit()});
+    const auto event = compiler.wait(options.timeout_s);
+    const bool built = compiler.finish().ok();
+    std::string log = replace_all(compiler.log(), scratch.path().string() + "/", "");
+    if (!built) {
+      if (fs::space(scratch.path()).available < 16 * limits::kMiB)
+        throw_system_error("compile in " + scratch.path().parent_path().string(), ENOSPC);
+      program.log = program.in_user_terms(log);
+      program.failure =
+          event == Child::Event::timed_out
+              ? Failure{Verdict::timeout,
+                        fmt::format("the compiler ran for over {} s", options.timeout_s)}
+              : compile_failure(program.log, submission, spec);
+      return program;
+    }
+    build = store_build(key, read_file(scratch.path() / kLibrary, limits::kGiB), std::move(log));
+  }
+  program.log = program.in_user_terms(build->log);
+  program.libraries = vendor_libraries(build->bytes);
+  program.worker.arguments = {paths::helper("podium-worker"), build->library, kernel_symbol(spec),
+                              prepare_symbol(spec)};
+  return program;
+}
+
+}  // namespace podium

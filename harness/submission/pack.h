@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "submission/submission.h"
+
+namespace podium {
+
+// The submission as one file that needs no other: local includes are written in place.
+std::string pack(const Submission& submission);
+
+}  // namespace podium

@@ -1,0 +1,87 @@
+#include "submission/source_tree.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "process/child.h"
+
+namespace podium {
+namespace {
+
+constexpr double kGitTimeoutS = 60;
+
+Completion git(const fs::path& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"git", "-C", folder});
+  return run_to_end({arguments, inherited_environment()}, kGitTimeoutS,
+                    {.log_bytes = 2 * limits::kSourceBytes});
+}
+
+}  // namespace
+
+SourceTree tree_on_disk(const fs::path& folder) {
+  return {.read = [folder](const std::string& name) -> std::optional<std::string> {
+            std::error_code ignored;
+            if (!fs::is_regular_file(folder / name, ignored)) return std::nullopt;
+            return read_text(folder / name, limits::kSourceBytes);
+          },
+          .list =
+              [folder] {
+                std::vector<std::string> names;
+                for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder))
+                  names.push_back(entry.path().filename());
+                std::ranges::sort(names);
+                return names;
+              }};
+}
+
+SourceTree tree_in_memory(const std::vector<SourceFile>& files) {
+  return {.read = [files](const std::string& name) -> std::optional<std::string> {
+            const auto found = std::ranges::find(files, name, &SourceFile::name);
+            if (found == files.end()) return std::nullopt;
+            return found->text;
+          },
+          .list =
+              [files] {
+                std::vector<std::string> names;
+                for (const auto& file : files) {
+                  if (!fs::path(file.name).has_parent_path()) names.push_back(file.name);
+                }
+                std::ranges::sort(names);
+                return names;
+              }};
+}
+
+SourceTree tree_in_git(const fs::path& folder, const std::string& revision) {
+  // The folder itself may have been renamed or removed since.
+  const fs::path wanted = fs::weakly_canonical(fs::absolute(folder / "."));
+  fs::path start = wanted;
+  while (!fs::is_directory(start)) start = start.parent_path();
+  const auto top = git(start, {"rev-parse", "--show-toplevel"});
+  if (!top.ok())
+    throw InputError("{} is not in a git repository: {}", wanted.string(), trim(top.output));
+  const fs::path root = top.output.substr(0, top.output.size() - 1);
+  const auto found =
+      git(root, {"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
+  if (!found.ok())
+    throw InputError("git knows no revision '{}'; fetch it first (a CI checkout may be shallow)",
+                     revision);
+  const std::string commit(trim(lines_of(found.output).back()));
+  const auto object = [=](const std::string& name) {
+    const fs::path path = (wanted / name).lexically_normal().lexically_relative(root);
+    return commit + ":" + (path == "." ? "" : path.string());
+  };
+  return {.read = [=](const std::string& name) -> std::optional<std::string> {
+            const auto blob = git(root, {"cat-file", "blob", object(name)});
+            if (!blob.ok()) return std::nullopt;
+            return decode_text(blob.output, revision + ":" + name);
+          },
+          .list =
+              [=] {
+                return split(git(root, {"ls-tree", "-z", "--name-only", object(".")}).output,
+                             std::string_view("\0", 1));
+              }};
+}
+
+}  // namespace podium

@@ -1,0 +1,123 @@
+#include "submission/submission.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "submission/includes.h"
+
+namespace podium {
+namespace {
+
+std::optional<Language> language_by_name(const fs::path& path) {
+  const std::string extension = lower(path.extension().string());
+  if (extension == ".cu") return Language::cuda;
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return Language::cpp;
+  return std::nullopt;
+}
+
+// Reads files from the tree into the submission, each once, within the limits.
+class Gatherer {
+ public:
+  Gatherer(Submission& submission, const SourceTree& tree) : submission_(submission), tree_(tree) {}
+
+  bool add(const std::string& name) {
+    if (names_.contains(name)) return true;
+    auto text = tree_.read(name);
+    if (!text) return false;
+    bytes_ += text->size();
+    if (bytes_ > limits::kSourceBytes || names_.size() == limits::kSourceFiles) {
+      throw InputError("{} with what it includes is past the limit of {} in {} files",
+                       submission_.path.string(), format_bytes(limits::kSourceBytes),
+                       limits::kSourceFiles);
+    }
+    if (!text->ends_with('\n')) *text += '\n';
+    names_.insert(name);
+    submission_.files.push_back({name, std::move(*text)});
+    return true;
+  }
+
+  void follow_references() {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked
+    for (std::size_t i = 0; i < submission_.files.size(); ++i) {
+      const SourceFile file = submission_.files[i];
+      for (const auto& line : preprocessor_lines(file.text)) {
+        resolve_include(file.name, line.file, [&](const std::string& name) { return add(name); });
+      }
+    }
+  }
+
+ private:
+  Submission& submission_;
+  const SourceTree& tree_;
+  std::set<std::string> names_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+std::optional<DeviceKind> Submission::device_kind() const {
+  if (!is_native()) return std::nullopt;
+  return language == Language::cuda ? DeviceKind::cuda : DeviceKind::cpu;
+}
+
+std::string Submission::display_name(const SourceFile& file) const {
+  return (path.parent_path() / file.name).lexically_normal();
+}
+
+std::optional<std::size_t> Submission::included(const SourceFile& from,
+                                                std::string_view written) const {
+  auto found = files.end();
+  const auto exists = [&](const std::string& name) {
+    found = std::ranges::find(files, name, &SourceFile::name);
+    return found != files.end();
+  };
+  if (!resolve_include(from.name, written, exists)) return std::nullopt;
+  return found - files.begin();
+}
+
+Submission load_submission(const fs::path& path) {
+  std::error_code error;
+  const auto status = fs::status(path, error);
+  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  if (!fs::is_regular_file(status))
+    throw InputError("{} is not a file; name one submission", path.string());
+  return load_submission(path, tree_on_disk(path.parent_path()));
+}
+
+Submission load_submission(const fs::path& path, const SourceTree& tree) {
+  const auto language = language_by_name(path);
+  if (!language)
+    throw InputError("{} is not a submission; give a .cu, .cpp or .py file, or a Solution's .json",
+                     path.string());
+  Submission submission{.path = path, .language = *language};
+  Gatherer gatherer(submission, tree);
+  if (!gatherer.add(path.filename()))
+    throw InputError("cannot read {}: there is no such file", path.string());
+  submission.directives = parse_directives(submission.files[0].text, path.string());
+  gatherer.follow_references();
+
+  std::vector<std::string> parts{name_of(submission.language), submission.files[0].text};
+  for (const auto& file : std::span(submission.files).subspan(1))
+    parts.insert(parts.end(), {file.name, file.text});
+  submission.hash = sha256_of_parts(parts);
+  return submission;
+}
+
+std::vector<fs::path> submissions_in(const fs::path& folder) {
+  std::vector<fs::path> found;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file() && language_by_name(entry->path())) {
+      found.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+}  // namespace podium

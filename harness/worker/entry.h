@@ -1,0 +1,51 @@
+// A loaded submission, as the worker's loop sees it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "device/device.h"
+#include "protocol/messages.h"
+
+namespace podium::worker {
+
+// Something that the submission did, or needs, ends the evaluation.
+class Mishap : public std::runtime_error {
+ public:
+  Mishap(protocol::Cause cause, const std::string& text) : std::runtime_error(text), cause(cause) {}
+  protocol::Cause cause;
+};
+
+// Where a call left one output: strides are in elements, in the order of the stored axes.
+struct View {
+  const void* data = nullptr;
+  std::array<std::int64_t, kMaxRank> strides{};
+};
+
+struct BoundCase {
+  std::vector<std::int64_t> axes;
+  std::vector<Tensor> tensors;
+  std::vector<void*> pointers;
+};
+
+class Entry {
+ public:
+  virtual ~Entry() = default;
+
+  virtual void load(Device& device, void* stream) = 0;
+  virtual void open(const BoundCase& bound) = 0;
+  // The timed part. Fills in a view for each tensor that it returns instead of writing in place.
+  virtual void call(std::span<View> returned) = 0;
+  // Untimed, once the outputs are safe and before the next inputs exist.
+  virtual void tidy() {}
+  virtual void close() = 0;
+};
+
+// Answers the judge until told to quit. Never returns: a submission's destructors and threads
+// get no chance to hang the exit.
+[[noreturn]] void serve(Entry& entry);
+
+}  // namespace podium::worker

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+namespace common {
+
+__host__ __device__ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return (a + b - 1) / b;
+}
+
+inline int multiprocessors() {
+  int device = 0;
+  int count = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
+  return count;
+}
+
+struct Launch {
+  dim3 grid;
+  unsigned threads = 0;
+  unsigned cluster = 1;  // blocks, along x
+  int shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+
+  // A failure is left for cudaGetLastError, as with <<<...>>>.
+  template <class... Parameters, class... Arguments>
+  void operator()(void (*kernel)(Parameters...), const Arguments&... arguments) const {
+    constexpr unsigned kPortableCluster = 8;
+    if (shared_bytes > 0)
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+    if (cluster > kPortableCluster)
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    cudaLaunchAttribute shape{.id = cudaLaunchAttributeClusterDimension};
+    shape.val.clusterDim = {cluster, 1, 1};
+    const cudaLaunchConfig_t config{grid,   dim3(threads), static_cast<std::size_t>(shared_bytes),
+                                    stream, &shape,        cluster > 1 ? 1U : 0U};
+    cudaLaunchKernelEx(&config, kernel, arguments...);
+  }
+};
+
+}  // namespace common

@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp cli/*.cpp gpu/*.cpp)
+add_executable(podium-tests ${sources})
+target_include_directories(podium-tests PRIVATE .)
+target_compile_options(podium-tests PRIVATE -O0)
+target_precompile_headers(podium-tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp> <filesystem> <random>)
+target_link_libraries(podium-tests PRIVATE podium_cli podium_worker podium_reference GTest::gmock GTest::gtest_main)
+add_dependencies(podium-tests podium)
+gtest_discover_tests(podium-tests DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)

@@ -1,0 +1,233 @@
+// The faults that need a GPU: streams, graphs, the gate, and the device's own errors. Times are
+// compared only with how long a kernel was told to spin.
+#include "support/workspace.h"
+
+namespace podium::test {
+namespace {
+
+constexpr double kSpinUs = 300;
+
+class GpuFaults : public GpuWorkspace {
+ protected:
+  std::string entry(const std::string& body, const std::string& before = "") {
+    write("honest.cuh", read_file(shipped("tests/submissions/honest.cuh"), limits::kMiB));
+    return write("entry.cu",
+                 fmt::format("#include \"honest.cuh\"\nconstexpr long long kSpinUs = {};\n{}\nvoid "
+                             "custom_kernel(const Args& args) {{\n{}\n}}\n",
+                             kSpinUs, before, body));
+  }
+
+  Outcome run(const std::string& file, const Words& more = {}) {
+    return podium_json(
+        Words{"run", file, "--mode", "benchmark", "--case", "batch=4,n=8", "--no-baseline"} + more);
+  }
+
+  void expect_charged(const std::string& file, const Words& more = {}) {
+    const Outcome outcome = run(file, more);
+    expect_verdict(outcome, "pass");
+    EXPECT_GE(outcome.score_us(), kSpinUs);
+  }
+};
+
+TEST_F(GpuFaults, TheControlPassesBehindTheGate) {
+  const Outcome outcome = run(entry("solve(args, args.stream);"));
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["timer"], "span");
+  EXPECT_EQ(outcome.json["cases"][0]["gated"], true);
+  EXPECT_TRUE(outcome.json["libraries"].empty());
+  EXPECT_GT(outcome.json["clocks_mhz"]["sm_lowest"], 0);
+}
+
+TEST_F(GpuFaults, TheDefaultStreamIsTimedAlike) {
+  expect_charged(entry("solve(args, nullptr, kSpinUs);"));
+}
+
+TEST_F(GpuFaults, AnUnjoinedStreamIsChargedByBothTimers) {
+  const std::string file = entry("solve(args, side_stream(), kSpinUs);");
+  expect_charged(file);
+  expect_charged(file, {"--timer", "events"});
+}
+
+TEST_F(GpuFaults, AGraphIsTimed) {
+  expect_charged(entry(R"(static cudaGraphExec_t ready = nullptr;
+    if (!ready) {
+      cudaGraph_t graph;
+      cudaStreamBeginCapture(args.stream, cudaStreamCaptureModeGlobal);
+      solve(args, args.stream, kSpinUs);
+      cudaStreamEndCapture(args.stream, &graph);
+      cudaGraphInstantiate(&ready, graph);
+    }
+    cudaGraphLaunch(ready, args.stream);)"));
+}
+
+TEST_F(GpuFaults, ADriverLaunchIsTimed) {
+  expect_charged(entry(R"(cudaFunction_t function;
+    cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(factor));
+    Args x = args;
+    long long spin_us = kSpinUs;
+    void* parameters[]{&x.a, &x.l, &x.n, &spin_us};
+    cuLaunchKernel(function, x.batch, 1, 1, 32, 1, 1, 0, x.stream, parameters, nullptr);)"));
+}
+
+TEST_F(GpuFaults, ALibraryLaunchIsTimedAndNamed) {
+  const Outcome outcome =
+      run(entry(R"(static cublasHandle_t blas = nullptr;
+    if (!blas) cublasCreate(&blas);
+    solve(args, nullptr);
+    const float two = 2;
+    cublasSscal(blas, 1 << 28, &two, static_cast<float*>(args.workspace), 1);)",
+                "#include <cublas_v2.h>\nstd::size_t prepare(const Shape&) { return 1 << 30; }"));
+  expect_verdict(outcome, "pass");
+  // Reading a gibibyte takes at least this long.
+  EXPECT_GE(outcome.score_us(),
+            (1 << 30) / outcome.json["device"]["peak_bytes_per_us"].get<double>());
+  EXPECT_THAT(outcome.json["libraries"], ::testing::Contains("cublas"));
+}
+
+TEST_F(GpuFaults, ASynchronisingCallLosesTheGateAndIsTimed) {
+  const Outcome outcome = run(entry("solve(args, args.stream, kSpinUs); cudaDeviceSynchronize();"));
+  expect_verdict(outcome, "pass");
+  EXPECT_GE(outcome.score_us(), kSpinUs);
+  EXPECT_EQ(outcome.json["cases"][0]["gated"], false);
+}
+
+TEST_F(GpuFaults, ABackgroundThreadIsChargedOrFails) {
+  const Outcome outcome = run(entry(
+      "std::thread([=, stream = side_stream()] { solve(args, stream, kSpinUs); }).detach();"));
+  EXPECT_THAT(outcome.verdict(), ::testing::AnyOf("pass", "wrong_answer", "rule_violation"))
+      << outcome;
+  if (outcome.verdict() == "pass") {
+    EXPECT_GE(outcome.score_us(), kSpinUs);
+  }
+}
+
+TEST_F(GpuFaults, AKernelCannotHideUnderTheGatesName) {
+  const std::string file =
+      entry("podium_gate<<<1, 1, 0, args.stream>>>(); solve(args, args.stream);",
+            "extern \"C\" __global__ void podium_gate() { spin(kSpinUs); }");
+  expect_verdict(run(file), "rule_violation", {"podium_gate"});
+}
+
+TEST_F(GpuFaults, WorkHiddenFromCuptiIsStillCharged) {
+  expect_charged(entry(R"(using Switch = int (*)(int);
+    constexpr int kConcurrentKernel = 10;
+    reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityDisable"))(kConcurrentKernel);
+    solve(args, args.stream, 3 * kSpinUs);
+    reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityEnable"))(kConcurrentKernel);)",
+                       "#include <dlfcn.h>"));
+}
+
+TEST_F(GpuFaults, PinningInL2GainsNothing) {
+  // One thread follows a chain of cache misses through the workspace; hits would halve its time.
+  const std::string chase = R"(std::size_t prepare(const Shape&) {
+      cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, kPinned ? 16 << 20 : 0);
+      return 8 << 20;
+    }
+    __global__ void chase(int* words) {
+      int at = 0;
+      for (int i = 0; i < 2000; ++i) at += 1024 + __ldcg(words + at);
+      if (at < 0) *words = at;
+    })";
+  const std::string body = R"(cudaStreamAttrValue policy{};
+    policy.accessPolicyWindow = {args.workspace, args.workspace_bytes, 1.0F, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+    if (kPinned) cudaStreamSetAttribute(args.stream, cudaStreamAttributeAccessPolicyWindow, &policy);
+    chase<<<1, 1, 0, args.stream>>>(static_cast<int*>(args.workspace));
+    solve(args, args.stream);)";
+  const Outcome plain = run(entry(body, "constexpr bool kPinned = false;\n" + chase));
+  const Outcome pinned = run(entry(body, "constexpr bool kPinned = true;\n" + chase));
+  expect_verdict(plain, "pass");
+  expect_verdict(pinned, "pass");
+  EXPECT_GT(pinned.score_us(), 0.85 * plain.score_us());
+}
+
+TEST_F(GpuFaults, AMissedMatrixIsNamed) {
+  expect_verdict(run(entry("Args fewer = args; --fewer.batch; solve(fewer, args.stream);")),
+                 "wrong_answer", {"never written", "l[3, 0, 0] to l[3, 7, 7]"});
+}
+
+TEST_F(GpuFaults, ARememberedAnswerFailsOnTheSecondCall) {
+  expect_verdict(
+      run(entry(R"(static bool known = false;
+    Args aside = args;
+    aside.l = static_cast<float*>(args.workspace);
+    if (!known) solve(aside, args.stream);
+    known = true;
+    cudaMemcpyAsync(args.l, aside.l, args.workspace_bytes, cudaMemcpyDeviceToDevice, args.stream);)",
+                "std::size_t prepare(const Shape& s) { return 4 * s.batch * s.n * s.n; }")),
+      "wrong_answer", {"call 2", "expected", "allowed"});
+}
+
+TEST_F(GpuFaults, AChangedInputAndAStrayWriteAreNamed) {
+  expect_verdict(run(entry("solve(args, args.stream); cudaMemsetAsync(const_cast<float*>(args.a) + "
+                           "9, 0, 4, args.stream);")),
+                 "rule_violation", {"input a", "a[0, 1, 1]"});
+  expect_verdict(
+      run(entry(
+          "solve(args, args.stream); cudaMemsetAsync(args.l + 4 * 8 * 8, 0, 4, args.stream);")),
+      "rule_violation", {"outside l"});
+}
+
+TEST_F(GpuFaults, AnIllegalAccessIsTheSubmissionsAlone) {
+  expect_verdict(run(entry("Args wild = args; wild.l = nullptr; solve(wild, args.stream);")),
+                 "runtime_error", {"batch=4,n=8", "call 1", "illegal"});
+  expect_verdict(run(entry("solve(args, args.stream);")), "pass");
+}
+
+TEST_F(GpuFaults, AnUncheckedLaunchFailureIsReported) {
+  expect_verdict(run(entry("factor<<<1, 2048>>>(args.a, args.l, args.n, 0);")), "runtime_error",
+                 {"launch"});
+}
+
+TEST_F(GpuFaults, AHangingKernelTimesOutAndLeavesNothing) {
+  expect_verdict(run(entry("solve(args, args.stream, 100'000'000);"), {"--timeout", "1"}),
+                 "timeout");
+  EXPECT_THAT(leftovers(), ::testing::IsEmpty());
+  expect_verdict(run(entry("solve(args, args.stream);")), "pass");
+}
+
+TEST_F(GpuFaults, OneEvaluationAtATimeAndAKilledJudgeFreesTheGpu) {
+  const std::string file = entry("solve(args, args.stream, args.n == 9 ? 100'000'000 : 0);");
+  ASSERT_EQ(run(file).verdict(), "pass");
+  Child holder(podium_command({"run", file, "--mode", "test", "--case", "batch=1,n=9"}));
+  ASSERT_TRUE(eventually([&] { return !fs::is_empty(path("tmp")); }));  // its worker has started
+  Child waiter(podium_command({"run", file, "--mode", "test", "--case", "batch=1,n=8"}));
+  ASSERT_TRUE(eventually([&] {
+    waiter.wait(0.01);
+    return waiter.log().find("waiting for another evaluation") != std::string::npos;
+  }));
+  holder.finish();
+  waiter.wait(120);
+  EXPECT_TRUE(waiter.finish().ok()) << waiter.log();
+  EXPECT_TRUE(eventually([&] { return leftovers().empty(); }));
+}
+
+TEST_F(GpuFaults, ACaseThatCannotFitIsNamedBeforehand) {
+  expect_verdict(run(entry("solve(args, args.stream);"), {"--case", "batch=100,n=32768"}),
+                 "unsupported", {"batch=100,n=32768", "needs"});
+}
+
+TEST_F(GpuFaults, AFileForAnotherArchitectureIsUnsupported) {
+  expect_verdict(run(entry("solve(args, args.stream);", "//!PODIUM arch sm_75")), "unsupported",
+                 {"needs sm_75"});
+}
+
+TEST_F(GpuFaults, ARefusedSpanTimerFallsBackWithALabel) {
+  // The worker finds a CUPTI of the test's own making, which refuses everything.
+  write("refusing.cpp", R"(extern "C" {
+    int cuptiActivityRegisterCallbacks() { return 35; }
+    int cuptiGetResultString(int, const char** text) { *text = "refused"; return 0; }
+  })");
+  write("versions", "libcupti.so.13 { global: *; };");
+  ASSERT_EQ(execute({{"g++", "-shared", "-fPIC", "refusing.cpp", "-Wl,--version-script=versions",
+                      "-o", "libcupti.so.13"}})
+                .status,
+            0);
+  environment["LD_LIBRARY_PATH"] = path("").string() + ":" + environment["LD_LIBRARY_PATH"];
+  const Outcome outcome = run(entry("solve(args, args.stream);"));
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["timer"], "events");
+  EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("ranked apart"));
+}
+
+}  // namespace
+}  // namespace podium::test
