@@ -1,0 +1,211 @@
+// Up to 64 rows: a warp, or part of one, factors a matrix in plain fp32, with no barrier between
+// warps.
+//
+// The rows are dealt to the lanes in turn, a band of kLanes at a time, and a lane keeps its rows
+// in registers. A band needs only the columns up to its own end, so more bands on fewer lanes skip
+// more of the upper triangle. Columns are finished four at a time, and copied to shared memory,
+// where all lanes can read another's row 16 bytes to a load.
+#pragma once
+
+#include "../common/launch.cuh"
+#include "../common/ptx_async_copy.cuh"
+#include "matrix.cuh"
+
+namespace cholesky::in_registers {
+
+// A Config names kSize (the most rows), kLanes (to a matrix), kWarps (in a block) and kBlocksPerSm.
+template <class Config>
+struct Layout {
+  static constexpr int kBands = Config::kSize / Config::kLanes;
+  static constexpr int kMatrices = 32 / Config::kLanes;  // in a warp
+  static constexpr int kFours = Config::kSize / 4;       // in a row
+
+  // The padding puts a band's rows, and a warp's matrices, on different banks.
+  struct Square {
+    float4 rows[Config::kSize][kFours + 1];
+    float4 padding;
+  };
+  Square squares[kMatrices];
+
+  // Has the whole warp visit rows [top, end) of each matrix, neighbouring lanes side by side.
+  template <class Visit>
+  __device__ __forceinline__ void sweep(int top, int end, const Visit& visit) {
+    const int four = lane_index() % kFours;
+#pragma unroll
+    for (int m = 0; m < kMatrices; ++m) {
+#pragma unroll
+      for (int first = top; first < end; first += 32 / kFours) {
+        const int row = first + lane_index() / kFours;
+        visit(m, row, 4 * four, squares[m].rows[row][four]);
+      }
+    }
+  }
+};
+
+// The factor of a 4×4 block of the diagonal. Every lane works it out for itself.
+struct Corner {
+  float below[4][4];
+  float inverse_roots[4];
+
+  // The block's rows are in four lanes from `first_lane` on. Returns whether it is positive.
+  template <int kLanes>
+  __device__ __forceinline__ bool compute(float4 mine, int first_lane) {
+    const float values[]{mine.x, mine.y, mine.z, mine.w};
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+#pragma unroll
+      for (int j = 0; j <= i; ++j) {
+        float sum = __shfl_sync(kAllLanes, values[j], first_lane + i, kLanes);
+#pragma unroll
+        for (int k = 0; k < j; ++k) sum -= below[i][k] * below[j][k];
+        if (j == i) inverse_roots[j] = rsqrtf(sum);
+        below[i][j] = sum * inverse_roots[j];
+      }
+    }
+    return below[3][3] > 0;  // an earlier pivot that was not has made this one NaN or infinite
+  }
+
+  // `row` counts from the block's first, and says how much lies above the diagonal.
+  [[nodiscard]] __device__ __forceinline__ float4 solve(float4 values, int row) const {
+    float x[]{values.x, values.y, values.z, values.w};
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+#pragma unroll
+      for (int k = 0; k < j; ++k) x[j] -= x[k] * below[j][k];
+      x[j] *= inverse_roots[j];
+    }
+    return {row < 0 ? 0 : x[0], row < 1 ? 0 : x[1], row < 2 ? 0 : x[2], row < 3 ? 0 : x[3]};
+  }
+};
+
+__device__ __forceinline__ float less_dot(float from, float4 x, float4 y) {
+  return from - x.x * y.x - x.y * y.y - x.z * y.z - x.w * y.w;
+}
+
+// Turns the warp's squares into their factors, and calls finished(band) as each band is done.
+// Returns whether every pivot of this lane's matrix was positive.
+template <class Config, class Finished>
+__device__ __forceinline__ bool eliminate(Layout<Config>& shared, const Finished& finished) {
+  constexpr int kBands = Layout<Config>::kBands;
+  constexpr int kFours = Layout<Config>::kFours;
+  constexpr int kLanes = Config::kLanes;
+  const int member = lane_index() % kLanes;
+  auto& square = shared.squares[lane_index() / kLanes].rows;
+  float4 rows[kBands][kFours];
+
+  const auto begin = [&](int four) {
+#pragma unroll
+    for (int band = 0; band < kBands; ++band) {
+      if (band >= 4 * four / kLanes) rows[band][four] = square[band * kLanes + member][four];
+    }
+  };
+  const auto subtract = [&](int four, int earlier) {
+    const float4 others[]{square[4 * four][earlier], square[4 * four + 1][earlier],
+                          square[4 * four + 2][earlier], square[4 * four + 3][earlier]};
+#pragma unroll
+    for (int band = 0; band < kBands; ++band) {
+      if (band < 4 * four / kLanes) continue;
+      const float4 own = rows[band][earlier];
+      float4& sums = rows[band][four];
+      sums = {less_dot(sums.x, own, others[0]), less_dot(sums.y, own, others[1]),
+              less_dot(sums.z, own, others[2]), less_dot(sums.w, own, others[3])};
+    }
+  };
+
+  bool positive = true;
+  begin(0);
+#pragma unroll
+  for (int four = 0; four < kFours; ++four) {
+    const int top_band = 4 * four / kLanes;
+    if (four > 0) subtract(four, four - 1);
+    Corner corner;
+    positive = corner.compute<kLanes>(rows[top_band][four], 4 * four % kLanes) && positive;
+    // Most of the next four columns' work does not depend on these, and fills the chain's gaps.
+    if (four + 1 < kFours) begin(four + 1);
+#pragma unroll
+    for (int earlier = 0; earlier < kFours; ++earlier) {
+      if (four + 1 < kFours && earlier < four) subtract(four + 1, earlier);
+    }
+#pragma unroll
+    for (int band = 0; band < kBands; ++band) {
+      if (band < top_band) continue;
+      const int row = band * kLanes + member;
+      rows[band][four] = corner.solve(rows[band][four], band == top_band ? row - 4 * four : 4);
+      square[row][four] = rows[band][four];
+    }
+    __syncwarp();
+    if (4 * (four + 1) % kLanes == 0) finished(top_band);
+  }
+  return positive;
+}
+
+// Past the end of the batch, a warp works on its last matrix again and writes nothing.
+template <class Config, bool kRagged>
+__device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRagged>& first,
+                                        int matrices, bool shifted) {
+  constexpr int kLanes = Config::kLanes;
+  const auto matrix = [&](int m) { return first.of_batch(min(m, matrices - 1)); };
+  shared.sweep(0, Config::kSize, [&](int m, int row, int col, float4& place) {
+    if (col > row) return;
+    if (kRagged) {
+      place = matrix(m).four_at(row, col);
+    } else {
+      ptx::copy_async(&place, matrix(m).a + row * Config::kSize + col);
+    }
+  });
+  ptx::commit_copies();
+  ptx::wait_for_copies<0>();
+  __syncwarp();
+  if (shifted) {
+    const int m = lane_index() / kLanes;
+    for (int row = lane_index() % kLanes; row < Config::kSize; row += kLanes) {
+      reinterpret_cast<float*>(shared.squares[m].rows[row])[row] +=
+          kShift * matrix(m).template weight<1>(row);
+    }
+  }
+  return eliminate(shared, [&](int band) {
+    shared.sweep(band * kLanes, (band + 1) * kLanes, [&](int m, int row, int col, float4& place) {
+      const float4 values = col > row ? float4{} : place;
+      if (m < matrices) first.of_batch(m).store_four(row, col, values);
+    });
+  });
+}
+
+// Out of line, so that the rare second attempt takes no registers from the first.
+template <class Config>
+__device__ __noinline__ void redo(Layout<Config>& shared, Matrix<true> first, int matrices,
+                                  bool shifted) {
+  __syncwarp();
+  attempt(shared, first, matrices, shifted);
+}
+
+template <class Config, bool kRagged>
+__global__ __launch_bounds__(32 * Config::kWarps,
+                             Config::kBlocksPerSm) void factor(Matrix<kRagged> all,
+                                                               std::int64_t batch) {
+  using L = Layout<Config>;
+  __shared__ L shared[Config::kWarps];
+  if (!kRagged) all.n = Config::kSize;  // makes every offset a constant
+
+  const int warp = warp_index();
+  const std::int64_t index = (std::int64_t{blockIdx.x} * Config::kWarps + warp) * L::kMatrices;
+  if (index >= batch) return;
+  const int matrices = static_cast<int>(min(batch - index, std::int64_t{L::kMatrices}));
+  const Matrix<kRagged> first = all.of_batch(index);
+  const bool failed = !attempt(shared[warp], first, matrices, false);
+  if (__any_sync(kAllLanes, failed))
+    redo(shared[warp], {first.a, first.l, first.n}, matrices, failed);
+}
+
+template <class Config>
+void launch(const Args& args) {
+  const auto blocks = static_cast<unsigned>(
+      common::ceil_div(args.batch, Config::kWarps * Layout<Config>::kMatrices));
+  const common::Launch launch{
+      .grid = blocks, .threads = 32 * Config::kWarps, .stream = args.stream};
+  if (args.n == Config::kSize)
+    return launch(factor<Config, false>, first_matrix<false>(args), args.batch);
+  launch(factor<Config, true>, first_matrix<true>(args), args.batch);
+}
+
+}  // namespace cholesky::in_registers

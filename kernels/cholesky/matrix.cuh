@@ -1,0 +1,84 @@
+// One matrix of the batch and its factor, as every regime sees them.
+#pragma once
+
+#include <podium/cholesky.h>
+
+#include <cfloat>
+
+namespace cholesky {
+
+using podium::cholesky::Args;
+using podium::cholesky::Shape;
+
+constexpr unsigned kAllLanes = ~0U;
+
+// A matrix that is singular to within rounding can show a pivot that is not positive. It is then
+// factored again with each diagonal element raised by this share of its row's weight, which moves
+// the matrix by no more than the same share of its norm.
+constexpr float kShift = 24 * FLT_EPSILON;
+
+__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % 32); }
+
+// The shuffle shows the compiler that a warp agrees on it, so branches on it cost no divergence.
+__device__ __forceinline__ int warp_index() {
+  return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / 32), 0);
+}
+
+// Kernels work on whole tiles. A ragged matrix is one that does not fill them: it is continued by
+// the identity, and reached an element at a time, since its rows need not be aligned.
+template <bool kRagged>
+struct Matrix {
+  const float* a;
+  float* l;
+  int n;
+
+  [[nodiscard]] __device__ __forceinline__ Matrix of_batch(std::int64_t index) const {
+    return {a + index * n * n, l + index * n * n, n};
+  }
+
+  [[nodiscard]] __device__ __forceinline__ float at(int row, int col) const {
+    if (kRagged && (row >= n || col >= n)) return row == col ? 1 : 0;
+    return __ldg(a + std::int64_t{row} * n + col);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ float4 four_at(int row, int col) const {
+    if (kRagged) return {at(row, col), at(row, col + 1), at(row, col + 2), at(row, col + 3)};
+    return __ldg(reinterpret_cast<const float4*>(a + std::int64_t{row} * n + col));
+  }
+
+  __device__ __forceinline__ void store_four(int row, int col, float4 values) const {
+    float* to = l + std::int64_t{row} * n + col;
+    if constexpr (kRagged) {
+      if (row >= n) return;
+      if (col < n) to[0] = values.x;
+      if (col + 1 < n) to[1] = values.y;
+      if (col + 2 < n) to[2] = values.z;
+      if (col + 3 < n) to[3] = values.w;
+    } else {
+      *reinterpret_cast<float4*>(to) = values;
+    }
+  }
+
+  // The sum of a row's magnitudes near the diagonal: a cheap lower bound on the matrix's norm.
+  // Every lane calls it, and kLanes neighbours share a row.
+  template <int kLanes>
+  [[nodiscard]] __device__ __forceinline__ float weight(int row) const {
+    constexpr int kWindow = 1024;
+    const int first = max(0, min(row - kWindow / 2, n - kWindow));
+    const int end = row < n ? min(n, first + kWindow) : 0;
+    float sum = 0;
+#pragma unroll 8
+    for (int col = first + lane_index() % kLanes; col < end; col += kLanes)
+      sum += fabsf(__ldg(a + std::int64_t{row} * n + col));
+#pragma unroll
+    for (int step = 1; step < kLanes; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);
+    return sum;
+  }
+};
+
+template <bool kRagged>
+Matrix<kRagged> first_matrix(const Args& args) {
+  return {args.a, args.l, static_cast<int>(args.n)};
+}
+
+}  // namespace cholesky

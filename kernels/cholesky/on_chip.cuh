@@ -1,0 +1,67 @@
+// Up to 128 rows: a block reads its matrix into registers once, and factors it there with split
+// products on the tensor cores.
+#pragma once
+
+#include "../common/launch.cuh"
+#include "square.cuh"
+
+namespace cholesky::on_chip {
+
+template <int kWarps>
+struct Layout {
+  Square<kWarps> square;
+  alignas(16) float scales[kWarps * kPatch];
+};
+
+// Returns whether this warp's pivots were sound.
+template <int kWarps, bool kRagged>
+__device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRagged>& matrix,
+                                        bool shifted) {
+  constexpr int kSize = kWarps * kPatch;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int warp = warp_index();
+  const Rows<kRagged> rows(matrix, warp * kPatch);
+  const float diagonal = matrix.at(thread % kSize, thread % kSize);
+  Strip<kWarps> strip;
+  strip.read(rows, warp);
+  if (shifted) rows.shift(strip.diagonal);
+  // The zeros go out while the block would otherwise only wait for memory.
+  for (int col = rows.first + kPatch; col < kSize; col += kPatch) rows.write_zeros(col);
+  if (thread < kSize) shared.scales[thread] = scale_for(diagonal);
+  __syncthreads();
+  strip.scale(rows, warp, shared.scales);
+  shared.square.template factor<true>(
+      strip, warp, [&](int k, const Patch& x, const Split&) { rows.write(k * kPatch, x); });
+  const Pivots& pivots = shared.square.pivots[warp];
+  rows.write(rows.first, pivots.factor());
+  return within(split(pivots.inverse()).high, kMostGrowth);
+}
+
+// Out of line, so that the rare second attempt takes no registers from the first.
+template <int kWarps>
+__device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<true> matrix) {
+  attempt(shared, matrix, true);
+}
+
+// A Config names kWarps, each of which takes 16 rows, and kBlocksPerSm.
+template <class Config, bool kRagged>
+__global__ __launch_bounds__(32 * Config::kWarps,
+                             Config::kBlocksPerSm) void factor(Matrix<kRagged> all) {
+  __shared__ Layout<Config::kWarps> shared;
+  if (!kRagged) all.n = Config::kWarps * kPatch;  // makes every offset a constant
+  const Matrix<kRagged> matrix = all.of_batch(blockIdx.x);
+  if (__syncthreads_and(attempt(shared, matrix, false)) == 0)
+    redo(shared, {matrix.a, matrix.l, matrix.n});
+}
+
+template <class Config>
+void launch(const Args& args) {
+  const common::Launch launch{.grid = static_cast<unsigned>(args.batch),
+                              .threads = 32 * Config::kWarps,
+                              .stream = args.stream};
+  if (args.n == Config::kWarps * kPatch)
+    return launch(factor<Config, false>, first_matrix<false>(args));
+  launch(factor<Config, true>, first_matrix<true>(args));
+}
+
+}  // namespace cholesky::on_chip

@@ -1,0 +1,133 @@
+// A patch is 16×16 values spread over a warp as the tensor cores want them.
+//
+// A lane holds four neighbouring columns of two rows, so that it reaches memory 16 bytes at a time.
+// That is not the order the instruction names, but rows and columns are permuted alike. The result
+// of one product is therefore either operand of the next, with no exchange between lanes.
+#pragma once
+
+#include "../common/ptx_mma.cuh"
+#include "matrix.cuh"
+
+namespace cholesky {
+
+constexpr int kPatch = 16;
+
+// The row of a patch that the instruction knows by this number.
+__device__ __forceinline__ int row_at_position(int position) {
+  return position % 8 / 2 * 4 + position / 8 * 2 + position % 2;
+}
+__device__ __forceinline__ int top_row() { return row_at_position(lane_index() / 4); }
+__device__ __forceinline__ int bottom_row() { return top_row() + 2; }
+__device__ __forceinline__ int first_col() { return lane_index() % 4 * 4; }
+
+__device__ __forceinline__ float4 operator*(float4 v, float s) {
+  return {v.x * s, v.y * s, v.z * s, v.w * s};
+}
+__device__ __forceinline__ float4 operator*(float4 v, float4 w) {
+  return {v.x * w.x, v.y * w.y, v.z * w.z, v.w * w.w};
+}
+__device__ __forceinline__ float4 operator-(float4 v, float4 w) {
+  return {v.x - w.x, v.y - w.y, v.z - w.z, v.w - w.w};
+}
+
+struct Patch {
+  float4 left;  // the sums of one 16×8 product: two columns of the top row, then of the bottom row
+  float4 right;
+
+  static __device__ __forceinline__ Patch of_rows(float4 top, float4 bottom) {
+    return {{top.x, top.y, bottom.x, bottom.y}, {top.z, top.w, bottom.z, bottom.w}};
+  }
+  static __device__ __forceinline__ Patch load(const float* corner, std::int64_t stride) {
+    return of_rows(*reinterpret_cast<const float4*>(corner + top_row() * stride + first_col()),
+                   *reinterpret_cast<const float4*>(corner + bottom_row() * stride + first_col()));
+  }
+
+  [[nodiscard]] __device__ __forceinline__ float4 top() const {
+    return {left.x, left.y, right.x, right.y};
+  }
+  [[nodiscard]] __device__ __forceinline__ float4 bottom() const {
+    return {left.z, left.w, right.z, right.w};
+  }
+  __device__ __forceinline__ Patch operator*(float s) const { return {left * s, right * s}; }
+  __device__ __forceinline__ Patch operator-(const Patch& other) const {
+    return {left - other.left, right - other.right};
+  }
+};
+
+// A patch in fp16.
+struct alignas(16) Halves {
+  uint2 top;
+  uint2 bottom;
+};
+
+// A patch as the sum of two in fp16, which keeps 22 bits.
+struct Split {
+  Halves high;
+  Halves low;
+};
+
+__device__ __forceinline__ void split_pair(float x, float y, unsigned& high, unsigned& low) {
+  const __half2 rounded = __floats2half2_rn(x, y);
+  const __half2 rest = __floats2half2_rn(x - __low2float(rounded), y - __high2float(rounded));
+  high = reinterpret_cast<const unsigned&>(rounded);
+  low = reinterpret_cast<const unsigned&>(rest);
+}
+
+__device__ __forceinline__ Split split(const Patch& patch) {
+  Split parts{};
+  split_pair(patch.left.x, patch.left.y, parts.high.top.x, parts.low.top.x);
+  split_pair(patch.left.z, patch.left.w, parts.high.bottom.x, parts.low.bottom.x);
+  split_pair(patch.right.x, patch.right.y, parts.high.top.y, parts.low.top.y);
+  split_pair(patch.right.z, patch.right.w, parts.high.bottom.y, parts.low.bottom.y);
+  return parts;
+}
+
+// Whether no value of the patch is larger than this, or NaN.
+__device__ __forceinline__ bool within(const Halves& patch, float limit) {
+  const auto pair_within = [&](unsigned pair) {
+    return __hble2(__habs2(reinterpret_cast<const __half2&>(pair)), __float2half2_rn(limit));
+  };
+  return __all_sync(kAllLanes, pair_within(patch.top.x) && pair_within(patch.top.y) &&
+                                   pair_within(patch.bottom.x) && pair_within(patch.bottom.y));
+}
+
+// A Split in shared memory.
+struct SharedSplit {
+  Halves high[32];
+  Halves low[32];
+
+  __device__ __forceinline__ void put(const Split& parts) {
+    high[lane_index()] = parts.high;
+    low[lane_index()] = parts.low;
+  }
+  [[nodiscard]] __device__ __forceinline__ Split get() const {
+    return {high[lane_index()], low[lane_index()]};
+  }
+};
+
+// sums += x·yᵀ
+__device__ __forceinline__ void add_product(Patch& sums, const Halves& x, const Halves& y) {
+  ptx::mma_f16(sums.left, x.top, x.bottom, y.top);
+  ptx::mma_f16(sums.right, x.top, x.bottom, y.bottom);
+}
+
+// x·yᵀ. Tensor cores truncate their sums, so this starts from zero and adds the large term last.
+__device__ __forceinline__ Patch product(const Split& x, const Split& y) {
+  Patch sums{};
+  add_product(sums, x.high, y.low);
+  add_product(sums, x.low, y.high);
+  add_product(sums, x.high, y.high);
+  return sums;
+}
+
+// from -= x·yᵀ
+__device__ __forceinline__ void subtract_product(Patch& from, const Split& x, const Split& y) {
+  from = from - product(x, y);
+}
+__device__ __forceinline__ void subtract_product(Patch& from, const Halves& x, const Halves& y) {
+  constexpr unsigned kSigns = 0x80008000;
+  add_product(
+      from, {{x.top.x ^ kSigns, x.top.y ^ kSigns}, {x.bottom.x ^ kSigns, x.bottom.y ^ kSigns}}, y);
+}
+
+}  // namespace cholesky

@@ -1,0 +1,123 @@
+// The bulk of the tiled regime's arithmetic: a tile less the products of the finished tiles to the
+// left, in its own row and in the row of its column.
+#pragma once
+
+#include <type_traits>
+
+#include "../common/ptx_async_copy.cuh"
+#include "../common/ptx_ldmatrix.cuh"
+#include "square.cuh"
+#include "tile_plan.cuh"
+
+namespace cholesky::tiled {
+
+// A tile in fp16. Its rows lie in the instruction's order, and their 16-byte chunks are swizzled.
+struct SharedTile {
+  uint4 chunks[kTile][8];
+
+  __device__ __forceinline__ void fetch(const __half* corner, std::int64_t stride) {
+    const int position = static_cast<int>(threadIdx.x / 8);
+    const int chunk = static_cast<int>(threadIdx.x % 8);
+    const __half* from = corner + row_at_position(position) * stride + chunk * 8;
+#pragma unroll
+    for (int top = 0; top < kTile; top += kPatch)
+      ptx::copy_async(&chunks[top + position][chunk ^ position % 8], from + top * stride);
+  }
+
+  // The two sides of a product want their registers in different orders.
+  template <bool kFirstOperand>
+  [[nodiscard]] __device__ __forceinline__ Halves patch(int row, int col) const {
+    const int lane = lane_index();
+    const int bottom = kFirstOperand ? lane / 8 % 2 : lane / 16;
+    const int right = kFirstOperand ? lane / 16 : lane / 8 % 2;
+    const uint4 w = ptx::load_matrices(
+        &chunks[row * kPatch + bottom * 8 + lane % 8][(2 * col + right) ^ lane % 8]);
+    return kFirstOperand ? Halves{{w.x, w.z}, {w.y, w.w}} : Halves{{w.x, w.y}, {w.z, w.w}};
+  }
+};
+
+template <bool kSplit>
+struct Operand {
+  SharedTile planes[kSplit ? 2 : 1];
+
+  __device__ __forceinline__ void fetch(const Workspace& work, std::int64_t offset) {
+    planes[0].fetch(work.high + offset, work.size());
+    if constexpr (kSplit) planes[1].fetch(work.low + offset, work.size());
+  }
+
+  template <bool kFirstOperand>
+  [[nodiscard]] __device__ __forceinline__ auto patch(int row, int col) const {
+    const Halves high = planes[0].template patch<kFirstOperand>(row, col);
+    if constexpr (kSplit) {
+      return Split{high, planes[1].template patch<kFirstOperand>(row, col)};
+    } else {
+      return high;
+    }
+  }
+};
+
+template <class Config>
+struct Pipeline {
+  struct Stage {
+    Operand<Config::kSplit> own;
+    Operand<Config::kSplit> other;
+  };
+  Stage stages[Config::kStages];
+
+  // Takes in the columns of tiles [first, end), which must be finished in both rows. The stages
+  // must be free on entry, and are still being read on return.
+  __device__ __forceinline__ void run(Patch (&tile)[kWarps], Strip<kWarps>& corner,
+                                      const Workspace& work, const Task& task, int warp, int first,
+                                      int end) {
+    const std::int64_t own = (task.matrix * work.size() + task.row * kTile) * work.size();
+    const std::int64_t other = (task.matrix * work.size() + task.col * kTile) * work.size();
+    const auto fetch = [&](int col, int slot) {
+      if (col < end) {
+        stages[slot].own.fetch(work, own + col * kTile);
+        stages[slot].other.fetch(work, other + col * kTile);
+      }
+      ptx::commit_copies();
+    };
+#pragma unroll
+    for (int slot = 0; slot < Config::kStages - 1; ++slot) fetch(first + slot, slot);
+    int slot = 0;
+    int spare = Config::kStages - 1;
+#pragma unroll 1
+    for (int col = first; col < end; ++col) {
+      ptx::wait_for_copies<Config::kStages - 2>();
+      __syncthreads();  // this stage is whole, and the spare one is no longer read
+      fetch(col + Config::kStages - 1, spare);
+      update(tile, stages[slot], warp);
+      if (task.leads) update(corner, stages[slot].own, warp);
+      spare = slot;
+      slot = slot + 1 == Config::kStages ? 0 : slot + 1;
+    }
+  }
+
+ private:
+  static __device__ __forceinline__ void update(Patch (&tile)[kWarps], const Stage& stage,
+                                                int warp) {
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      const auto x = stage.own.template patch<true>(warp, k);
+#pragma unroll
+      for (int m = 0; m < kWarps; ++m)
+        subtract_product(tile[m], x, stage.other.template patch<false>(m, k));
+    }
+  }
+
+  static __device__ __forceinline__ void update(Strip<kWarps>& corner,
+                                                const Operand<Config::kSplit>& own, int warp) {
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      const auto x = own.template patch<true>(warp, k);
+      subtract_product(corner.diagonal, x, x);
+      // Patches above the diagonal are not used, but cost less than branching round them.
+#pragma unroll
+      for (int m = 0; m < kWarps - 1; ++m)
+        subtract_product(corner.left[m], x, own.template patch<false>(m, k));
+    }
+  }
+};
+
+}  // namespace cholesky::tiled
