@@ -1,4 +1,4 @@
-// Up to 64 rows: a warp, or part of one, factors a matrix in plain fp32, with no barrier between
+// Up to 32 rows: part of a warp factors a matrix in plain fp32, with no barrier between
 // warps.
 //
 // The rows are dealt to the lanes in turn, a band of kLanes at a time, and a lane keeps its rows

@@ -5,6 +5,8 @@
 
 #include <cfloat>
 
+#include "../common/ptx_store.cuh"
+
 namespace cholesky {
 
 using podium::cholesky::Args;
@@ -41,9 +43,10 @@ struct Matrix {
     return __ldg(a + std::int64_t{row} * n + col);
   }
 
+  // Tiles of a and l are touched once, so they stream past whatever else L2 holds.
   [[nodiscard]] __device__ __forceinline__ float4 four_at(int row, int col) const {
     if (kRagged) return {at(row, col), at(row, col + 1), at(row, col + 2), at(row, col + 3)};
-    return __ldg(reinterpret_cast<const float4*>(a + std::int64_t{row} * n + col));
+    return __ldcs(reinterpret_cast<const float4*>(a + std::int64_t{row} * n + col));
   }
 
   __device__ __forceinline__ void store_four(int row, int col, float4 values) const {
@@ -55,7 +58,7 @@ struct Matrix {
       if (col + 2 < n) to[2] = values.z;
       if (col + 3 < n) to[3] = values.w;
     } else {
-      *reinterpret_cast<float4*>(to) = values;
+      ptx::store_streaming(reinterpret_cast<float4*>(to), values);
     }
   }
 

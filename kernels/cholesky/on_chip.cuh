@@ -1,5 +1,5 @@
-// Up to 128 rows: a block reads its matrix into registers once, and factors it there with split
-// products on the tensor cores.
+// From 33 to 128 rows: a block reads its matrix into registers once, and factors it there with
+// split products on the tensor cores.
 #pragma once
 
 #include "../common/launch.cuh"
@@ -9,7 +9,7 @@ namespace cholesky::on_chip {
 
 template <int kWarps>
 struct Layout {
-  Square<kWarps> square;
+  Square<kWarps, true> square;
   alignas(16) float scales[kWarps * kPatch];
 };
 
@@ -27,12 +27,13 @@ __device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRa
   if (shifted) rows.shift(strip.diagonal);
   // The zeros go out while the block would otherwise only wait for memory.
   for (int col = rows.first + kPatch; col < kSize; col += kPatch) rows.write_zeros(col);
+  Pivots& pivots = shared.square.pivots[warp];
+  pivots.reset();
   if (thread < kSize) shared.scales[thread] = scale_for(diagonal);
   __syncthreads();
   strip.scale(rows, warp, shared.scales);
-  shared.square.template factor<true>(
-      strip, warp, [&](int k, const Patch& x, const Split&) { rows.write(k * kPatch, x); });
-  const Pivots& pivots = shared.square.pivots[warp];
+  shared.square.factor(strip, warp,
+                       [&](int k, const Split&) { rows.write(k * kPatch, strip.left[k]); });
   rows.write(rows.first, pivots.factor());
   return within(split(pivots.inverse()).high, kMostGrowth);
 }
@@ -40,6 +41,7 @@ __device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRa
 // Out of line, so that the rare second attempt takes no registers from the first.
 template <int kWarps>
 __device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<true> matrix) {
+  __syncthreads();  // racecheck does not always count the caller's vote as a barrier
   attempt(shared, matrix, true);
 }
 

@@ -74,7 +74,7 @@ inline std::size_t prepare(const Shape& shape, int panel_tiles) {
 }
 
 template <class Config>
-void launch(const Args& args, int panel_tiles, int blocks_per_sm) {
+void launch(const Args& args, int panel_tiles) {
   tiled::Carver carver(args.workspace);
   const Workspace work(args, panel_tiles, carver);
   check(cublasSetStream(blas(), args.stream));
@@ -88,7 +88,7 @@ void launch(const Args& args, int panel_tiles, int blocks_per_sm) {
         .launches_to_redo = static_cast<int>(common::ceil_div(tiles - first, panel_tiles)),
         .sums = first > 0 ? work.sums : nullptr};
     if (first > 0) multiply<Config::kSplit>(work, pass);
-    tiled::launch_pass<Config>(args, work.tiled, pass, blocks_per_sm);
+    tiled::launch_pass<Config>(args, work.tiled, pass, Config::kBlocksPerSm);
   }
   tiled::launch_redo(args, work.tiled);
 }

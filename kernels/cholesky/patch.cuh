@@ -5,6 +5,8 @@
 // of one product is therefore either operand of the next, with no exchange between lanes.
 #pragma once
 
+#include <type_traits>
+
 #include "../common/ptx_mma.cuh"
 #include "matrix.cuh"
 
@@ -40,6 +42,11 @@ struct Patch {
   static __device__ __forceinline__ Patch load(const float* corner, std::int64_t stride) {
     return of_rows(*reinterpret_cast<const float4*>(corner + top_row() * stride + first_col()),
                    *reinterpret_cast<const float4*>(corner + bottom_row() * stride + first_col()));
+  }
+
+  __device__ __forceinline__ void store(float* corner, int stride) const {
+    *reinterpret_cast<float4*>(corner + top_row() * stride + first_col()) = top();
+    *reinterpret_cast<float4*>(corner + bottom_row() * stride + first_col()) = bottom();
   }
 
   [[nodiscard]] __device__ __forceinline__ float4 top() const {
@@ -82,6 +89,29 @@ __device__ __forceinline__ Split split(const Patch& patch) {
   return parts;
 }
 
+// The values of a patch's fp16 copy.
+__device__ __forceinline__ Patch rounded(const Patch& patch) {
+  const auto four = [](float4 v) {
+    const float2 first = __half22float2(__floats2half2_rn(v.x, v.y));
+    const float2 second = __half22float2(__floats2half2_rn(v.z, v.w));
+    return float4{first.x, first.y, second.x, second.y};
+  };
+  return {four(patch.left), four(patch.right)};
+}
+
+// A patch as the operand of a plain or of a split product.
+template <bool kSplit>
+using Operand = std::conditional_t<kSplit, Split, Halves>;
+
+template <bool kSplit>
+__device__ __forceinline__ Operand<kSplit> operand(const Patch& patch) {
+  if constexpr (kSplit) {
+    return split(patch);
+  } else {
+    return split(patch).high;
+  }
+}
+
 // Whether no value of the patch is larger than this, or NaN.
 __device__ __forceinline__ bool within(const Halves& patch, float limit) {
   const auto pair_within = [&](unsigned pair) {
@@ -91,18 +121,25 @@ __device__ __forceinline__ bool within(const Halves& patch, float limit) {
                                    pair_within(patch.bottom.x) && pair_within(patch.bottom.y));
 }
 
-// A Split in shared memory.
-struct SharedSplit {
-  Halves high[32];
-  Halves low[32];
+// An operand in shared memory.
+template <class Value>
+struct Shared {
+  Halves lanes[32];
 
-  __device__ __forceinline__ void put(const Split& parts) {
-    high[lane_index()] = parts.high;
-    low[lane_index()] = parts.low;
+  __device__ __forceinline__ void put(const Halves& patch) { lanes[lane_index()] = patch; }
+  [[nodiscard]] __device__ __forceinline__ Halves get() const { return lanes[lane_index()]; }
+};
+
+template <>
+struct Shared<Split> {
+  Shared<Halves> high;
+  Shared<Halves> low;
+
+  __device__ __forceinline__ void put(const Split& patch) {
+    high.put(patch.high);
+    low.put(patch.low);
   }
-  [[nodiscard]] __device__ __forceinline__ Split get() const {
-    return {high[lane_index()], low[lane_index()]};
-  }
+  [[nodiscard]] __device__ __forceinline__ Split get() const { return {high.get(), low.get()}; }
 };
 
 // sums += x·yᵀ

@@ -9,13 +9,14 @@ namespace cholesky::tiled {
 constexpr int kTile = 64;
 constexpr int kWarps = kTile / kPatch;
 constexpr int kThreads = 32 * kWarps;
+constexpr unsigned kNapNs = 20;  // between the polls of a task that is not urgent
 
 // Nothing in the workspace is ever cleared. Each launch has a new number, its stamp, and a word
 // counts only while it bears the present stamp.
 using Stamp = unsigned;
 
-// A Split on its way to another block. Each 16 bytes carry the stamp, so the reader needs no flag
-// and the writer no fence.
+// An operand on its way to another block. Each 16 bytes carry the stamp, so the reader needs no
+// flag and the writer no fence.
 struct Letter {
   uint4 parts[3][32];
 };
@@ -24,24 +25,23 @@ struct Letter {
 // it, and, for refinement only, those patches themselves.
 struct Mailbox {
   static constexpr int kBelow = kWarps * (kWarps - 1) / 2;
-  static __host__ __device__ constexpr int below(int row, int col) {
-    return row * (row - 1) / 2 + col;
-  }
-  static __host__ __device__ constexpr int inverse(int k) { return kBelow + k; }
-  static __host__ __device__ constexpr int factor(int k) { return kBelow + kWarps + k; }
+  static __device__ constexpr int index(int row, int col) { return row * (row - 1) / 2 + col; }
 
-  Letter letters[kBelow + 2 * kWarps];
+  Letter below[kBelow];
+  Letter inverses[kWarps];
+  Letter factors[kWarps];
 };
 
-// The stamp above, and below it how many tiles of one row are done. Many blocks poll these, so
-// each has a cache line to itself.
+// A stamp in the high half, and in the low half how many tiles of one row are done. Many blocks
+// poll these, so each has a cache line to itself.
 struct alignas(128) Progress {
   std::uint64_t word;
 };
 
 struct Control {
-  unsigned long long tickets;  // launches so far above, and this launch's next ticket below
+  unsigned long long tickets;  // high half: the last stamp used; low half: the next ticket
   Stamp any_failed;
+  std::uint64_t retried;  // tasks of the redo's first round that are over
 };
 
 // Hands out aligned parts of the workspace. With a null base it only counts.
@@ -69,7 +69,7 @@ struct Workspace {
       : batch(static_cast<int>(shape.batch)),
         tiles(static_cast<int>(common::ceil_div(shape.n, kTile))),
         control(carver.take<Control>(1)),
-        failed(carver.take<Stamp>(batch)),
+        failed(carver.take<Stamp>(2 * shape.batch)),
         progress(carver.take<Progress>(shape.batch * tiles)),
         mailboxes(carver.take<Mailbox>(shape.batch * tiles)),
         high(carver.take<__half>(batch * size() * size())),
@@ -82,7 +82,7 @@ struct Workspace {
   int batch;
   int tiles;  // along a side
   Control* control;
-  Stamp* failed;  // for each matrix, the stamp of the launch that must factor it again
+  Stamp* failed;  // [2][batch]: the stamp of each round of the redo that a matrix needs
   Progress* progress;
   Mailbox* mailboxes;
   // The scaled factor below the diagonal tiles, split, as [batch][size][size]. Each run of 32
@@ -113,21 +113,29 @@ struct Pass {
     return 1 + triangle(tiles - 1 - first) - triangle(tiles - 1 - end);
   }
 
+  [[nodiscard]] __host__ __device__ unsigned tickets(int batch, int tiles) const {
+    const int groups = (batch + group - 1) / group;
+    return group * tasks_per_matrix(tiles) * (groups == 1 ? 1 : groups + end - first - 1);
+  }
+
   // Tasks go column by column, so each waits only for lower tickets. Those are held by blocks that
   // are already running, and so no number of resident blocks can deadlock.
+  //
+  // Each group of matrices runs one column behind the group before. That keeps the mix of tasks
+  // steady, and the tiles that will be read again few enough for L2. While the first groups start
+  // and the last finish, some tickets name a matrix outside the batch.
   [[nodiscard]] __device__ __forceinline__ Task task(unsigned ticket, int batch, int tiles) const {
-    const unsigned per_group = group * tasks_per_matrix(tiles);
-    const unsigned first_matrix = ticket / per_group * group;
-    const unsigned members = min(static_cast<unsigned>(group), batch - first_matrix);
-    const int matrix = static_cast<int>(first_matrix + ticket % per_group % members);
-    const int step = static_cast<int>(ticket % per_group / members);
-    if (step == 0) return {matrix, first, first, false, true};
+    const int member = static_cast<int>(ticket % group);
+    const int step = static_cast<int>(ticket / group % tasks_per_matrix(tiles));
+    const int newest = static_cast<int>(ticket / group / tasks_per_matrix(tiles)) * group + member;
+    if (step == 0) return {newest, first, first, false, true};
     // Counted from the matrix's last tile, the columns are 1, 2, 3... tiles high.
     const int from_last = triangle(tiles - 1 - first) - step;
     int height = static_cast<int>(sqrtf(2 * static_cast<float>(from_last)));
     if (triangle(height) <= from_last) ++height;
     const int col = tiles - 1 - height;
     const int row = tiles - 1 - (from_last - triangle(height - 1));
+    const int matrix = group < batch ? newest - (col + 1 - first) * group : member;
     return {matrix, row, col, true, row == col + 1 && row < end};
   }
 

@@ -10,17 +10,16 @@ namespace cholesky::tiled {
 // kBlocksPerSm.
 template <class Config>
 struct Layout {
-  static constexpr int kLetters = Mailbox::kBelow + (Config::kSplit ? 2 : 1) * kWarps;
-
   union {
     Pipeline<Config> pipeline;
     struct {
-      SharedSplit letters[kLetters];
-      SharedSplit solved[kWarps][kWarps];
-      Square<kWarps> square;
+      Mail<Config::kSplit> mail;
+      Shared<Operand<Config::kSplit>> solved[kWarps][kWarps];
+      Square<kWarps, Config::kSplit> square;
     } finish;
   };
   alignas(16) float scales[2 * kTile];  // of the tile's rows, then of its columns
+  float diagonal[kTile];                // of a, in the tile's rows
   unsigned long long ticket;
   int ready;
   float weight;
@@ -31,12 +30,13 @@ class TaskRunner {
  public:
   __device__ __forceinline__ TaskRunner(Layout<Config>& shared, const Matrix<kRagged>& all,
                                         const Workspace& work, const Pass& pass, const Task& task,
-                                        Stamp stamp)
+                                        Stamp stamp, bool shifted)
       : shared_(shared),
         work_(work),
         pass_(pass),
         task_(task),
         stamp_(stamp),
+        shifted_(shifted),
         warp_(warp_index()),
         rows_(all.of_batch(task.matrix), task.row * kTile + warp_ * kPatch) {}
 
@@ -44,21 +44,27 @@ class TaskRunner {
     Patch tile[kWarps]{};
     Strip<kWarps> corner{};
     read(tile, corner);
+    if (task_.solves) update(tile, corner);
+    if (task_.leads) shared_.finish.square.pivots[warp_].reset();
     if (task_.solves) {
-      update(tile, corner);
-      collect(shared_.finish.letters, mailbox(task_.col), stamp_, warp_, urgent());
+      shared_.finish.mail.collect(mailbox(task_.col), stamp_, warp_, urgent());
       solve_tile(tile, corner);
       __syncthreads();  // every warp's stores now come before one thread's release
-    }
-    if (task_.leads) {
-      lead(corner);
-    } else {
       announce();
     }
-    if (task_.solves) write_mirrored_zeros();
+    if (task_.leads) lead(corner);
+    // No other task reads l, so it is written when nothing is waiting.
+    if (task_.solves) {
+#pragma unroll
+      for (int k = 0; k < kWarps; ++k) write_solved(task_.col * kTile + k * kPatch, tile[k]);
+      write_zeros();
+    }
+    if (task_.leads) judge_pivots();
   }
 
  private:
+  static constexpr bool kSplit = Config::kSplit;
+
   // The chain of pivots will wait for these tasks within a step.
   [[nodiscard]] __device__ __forceinline__ bool urgent() const {
     return task_.row <= task_.col + 2;
@@ -80,73 +86,88 @@ class TaskRunner {
     }
     if (task_.leads) {
       corner.read(rows_, warp_);
-      if (Config::kSplit && pass_.launches_to_redo == 0) rows_.shift(corner.diagonal);
+      if (shifted_) rows_.shift(corner.diagonal);
     }
+    Patch sums[kWarps]{};
+    if (pass_.sums != nullptr) {
+#pragma unroll
+      for (int k = 0; k < kWarps; ++k) sums[k] = earlier_panels(task_.col, k);
+    }
+    if (warp_ == 0 && task_.col > pass_.first) poll();
     shared_.scales[thread] = scale_for(diagonal);
+    if (thread < kTile) shared_.diagonal[thread] = diagonal;
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < kWarps; ++k) rows_.scale(tile[k], shared_.scales + kTile + k * kPatch);
+    for (int k = 0; k < kWarps; ++k) {
+      rows_.scale(tile[k], shared_.scales + kTile + k * kPatch);
+      tile[k] = tile[k] - sums[k];
+    }
     if (task_.leads) corner.scale(rows_, warp_, shared_.scales);
-    if (pass_.sums != nullptr) subtract_earlier_panels(tile, corner);
+    if (task_.leads && pass_.sums != nullptr) {
+      corner.diagonal = corner.diagonal - earlier_panels(task_.row, warp_);
+#pragma unroll
+      for (int k = 0; k < kWarps - 1; ++k)
+        corner.left[k] = corner.left[k] - earlier_panels(task_.row, k);
+    }
   }
 
-  __device__ __forceinline__ void subtract_earlier_panels(Patch (&tile)[kWarps],
-                                                          Strip<kWarps>& corner) const {
+  [[nodiscard]] __device__ __forceinline__ Patch earlier_panels(int col, int k) const {
     const int width = (pass_.end - pass_.first) * kTile;
-    const float* sums = pass_.sums + (task_.matrix * work_.size() + rows_.first) * width;
-    const auto sum = [&](int col, int k) {
-      return Patch::load(sums + (col - pass_.first) * kTile + k * kPatch, width);
-    };
-#pragma unroll
-    for (int k = 0; k < kWarps; ++k) tile[k] = tile[k] - sum(task_.col, k);
-    if (!task_.leads) return;
-    corner.diagonal = corner.diagonal - sum(task_.row, warp_);
-#pragma unroll
-    for (int k = 0; k < kWarps - 1; ++k) corner.left[k] = corner.left[k] - sum(task_.row, k);
+    const float* row = pass_.sums + (task_.matrix * work_.size() + rows_.first) * width;
+    return Patch::load(row + (col - pass_.first) * kTile + k * kPatch, width);
+  }
+
+  // One warp finds the column up to which both rows are finished, and leaves it for the block.
+  __device__ __forceinline__ int poll() {
+    const std::uint64_t word =
+        ptx::load_acquire(progress(lane_index() == 0 ? task_.row : task_.col));
+    const int ready =
+        __reduce_min_sync(kAllLanes, word >> 32 == stamp_ ? static_cast<int>(word) : pass_.first);
+    if (lane_index() == 0) shared_.ready = ready;
+    return ready;
   }
 
   // Takes in the tiles to the left in runs, each as long as the two rows' progress allows.
   __device__ __forceinline__ void update(Patch (&tile)[kWarps], Strip<kWarps>& corner) {
     for (int done = pass_.first; done < task_.col;) {
-      if (warp_ == 0) {
-        const std::uint64_t* watched = progress(lane_index() == 0 ? task_.row : task_.col);
-        while (true) {
-          const std::uint64_t word = ptx::load_acquire(watched);
-          const int ready = __reduce_min_sync(kAllLanes, word >> 32 == stamp_ ? int(word) : 0);
-          if (ready > done) {
-            if (lane_index() == 0) shared_.ready = ready;
-            break;
-          }
-          if (!urgent()) __nanosleep(100);
-        }
+      const int ready = shared_.ready;
+      if (ready > done) shared_.pipeline.run(tile, corner, work_, task_, warp_, done, ready);
+      __syncthreads();  // frees the stages, and shared_.ready
+      done = ready;
+      if (done == task_.col) return;
+      while (warp_ == 0 && poll() == done) {
+        if (!urgent()) __nanosleep(kNapNs);
       }
       __syncthreads();
-      const int ready = shared_.ready;
-      shared_.pipeline.run(tile, corner, work_, task_, warp_, done, ready);
-      done = ready;
     }
-    __syncthreads();  // the letters overwrite the stages
   }
 
   // Forward substitution by patches, which needs nothing from the other warps.
   __device__ __forceinline__ void solve_tile(Patch (&tile)[kWarps], Strip<kWarps>& corner) {
-    const SharedSplit* letters = shared_.finish.letters;
-    Split parts[kWarps];
+    const auto& mail = shared_.finish.mail;
+    Operand<kSplit> parts[kWarps];
 #pragma unroll
     for (int k = 0; k < kWarps; ++k) {
-      const Patch x = solve<Config::kSplit>(tile[k], letters[Mailbox::inverse(k)].get(),
-                                            [&] { return letters[Mailbox::factor(k)].get(); });
-      parts[k] = split(x);
+      tile[k] =
+          solve<kSplit>(tile[k], mail.inverses[k].get(), [&] { return mail.factors[k].get(); });
+      parts[k] = operand<kSplit>(tile[k]);
 #pragma unroll
       for (int m = k + 1; m < kWarps; ++m)
-        subtract_product(tile[m], parts[k], letters[Mailbox::below(m, k)].get());
-      // Only a leader needs these two, but a branch would keep them out of the chain's idle cycles.
+        subtract_product(tile[m], parts[k], mail.below[Mailbox::index(m, k)].get());
+      // Only a leader needs this, but a branch would keep it out of the chain's idle cycles.
       subtract_product(corner.diagonal, parts[k], parts[k]);
-      shared_.finish.solved[warp_][k].put(parts[k]);
-      rows_.write(task_.col * kTile + k * kPatch, x);
-      if (k % 2 == 1) {
-        keep(work_.high, k - 1, parts[k - 1].high, parts[k].high);
-        if (Config::kSplit) keep(work_.low, k - 1, parts[k - 1].low, parts[k].low);
+    }
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      if (task_.leads) shared_.finish.solved[warp_][k].put(parts[k]);
+    }
+#pragma unroll
+    for (int k = 0; k < kWarps; k += 2) {
+      if constexpr (kSplit) {
+        keep(work_.high, k, parts[k].high, parts[k + 1].high);
+        keep(work_.low, k, parts[k].low, parts[k + 1].low);
+      } else {
+        keep(work_.high, k, parts[k], parts[k + 1]);
       }
     }
   }
@@ -156,13 +177,15 @@ class TaskRunner {
                                        const Halves& y) const {
     __half* to = plane + (task_.matrix * work_.size() + rows_.first) * work_.size() +
                  (task_.col * kTile + k * kPatch + 2 * first_col());
-    *reinterpret_cast<uint4*>(to + top_row() * work_.size()) = {x.top.x, x.top.y, y.top.x, y.top.y};
-    *reinterpret_cast<uint4*>(to + bottom_row() * work_.size()) = {x.bottom.x, x.bottom.y,
-                                                                   y.bottom.x, y.bottom.y};
+    ptx::store(reinterpret_cast<uint4*>(to + top_row() * work_.size()),
+               {x.top.x, x.top.y, y.top.x, y.top.y});
+    ptx::store(reinterpret_cast<uint4*>(to + bottom_row() * work_.size()),
+               {x.bottom.x, x.bottom.y, y.bottom.x, y.bottom.y});
   }
 
+  // The release stalls its thread, so it falls to the warp that the chain of pivots needs last.
   __device__ __forceinline__ void announce() const {
-    if (threadIdx.x == 0)
+    if (threadIdx.x == kThreads - 1)
       ptx::store_release(progress(task_.row), std::uint64_t{stamp_} << 32 | (task_.col + 1));
   }
 
@@ -170,59 +193,78 @@ class TaskRunner {
     if (task_.solves && warp_ > 0) {
 #pragma unroll
       for (int k = 0; k < kWarps; ++k) {
-        const Split x = shared_.finish.solved[warp_][k].get();
+        const Operand<kSplit> x = shared_.finish.solved[warp_][k].get();
 #pragma unroll
         for (int m = 0; m < kWarps - 1; ++m)
           subtract_product(corner.left[m], x, shared_.finish.solved[m][k].get());
       }
     }
-    Letter* letters = mailbox(task_.row).letters;
-    const int left = task_.row * kTile;
-    shared_.finish.square.template factor<Config::kSplit>(
-        corner, warp_, [&](int k, const Patch& x, const Split& parts) {
-          post(letters[Mailbox::below(warp_, k)], parts, stamp_);
-          rows_.write(left + k * kPatch, x);
-        });
+    Mailbox& box = mailbox(task_.row);
+    shared_.finish.square.factor(corner, warp_, [&](int k, const Operand<kSplit>& x) {
+      post(box.below[Mailbox::index(warp_, k)], x, stamp_);
+    });
     const Pivots& pivots = shared_.finish.square.pivots[warp_];
-    const Split inverse = split(pivots.inverse());
-    post(letters[Mailbox::inverse(warp_)], inverse, stamp_);
+    post(box.inverses[warp_], split(pivots.inverse()), stamp_);
     const Patch factor = pivots.factor();
-    if (Config::kSplit) post(letters[Mailbox::factor(warp_)], split(factor), stamp_);
-    // The release stalls its thread, so it has waited until the first warp is off the chain.
-    if (task_.solves) announce();
+    if (kSplit) post(box.factors[warp_], split(factor), stamp_);
     rows_.write(rows_.first, factor);
-    for (int k = warp_ + 1; k < kWarps; ++k) rows_.write_zeros(left + k * kPatch);
-
-    bool sound = within(inverse.high, Config::kSplit ? kMostGrowth : kMildGrowth);
-    if (!Config::kSplit) sound = rounding_is_affordable(pivots) && sound;
-    if (!sound && pass_.launches_to_redo > 0)
-      work_.control->any_failed = work_.failed[task_.matrix] = stamp_ + pass_.launches_to_redo;
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      const int col = task_.row * kTile + k * kPatch;
+      if (k < warp_ && k < kWarps - 1) write_solved(col, corner.left[k]);
+      if (k > warp_) rows_.write_zeros(col);
+    }
   }
 
-  // Rounding the operands to fp16 leaves, in column j of l·lᵀ − a, independent errors whose
-  // magnitudes add up to about 2⁻¹²·√n times what elimination took from a[j][j]. The residual may
-  // be 20·n·eps·‖a‖. A dense matrix has a norm large enough; a sparse one that fills in may not.
+  // l gets the very values that the updates used. Each rounding then shows in l·lᵀ − a only near
+  // its own element, and not in every product that it entered.
+  __device__ __forceinline__ void write_solved(int col, const Patch& patch) const {
+    rows_.write(col, kSplit ? patch : rounded(patch));
+  }
+
+  // Plain products fall back on the redo's first round, and split ones on its second.
+  __device__ __forceinline__ void judge_pivots() {
+    const Pivots& pivots = shared_.finish.square.pivots[warp_];
+    bool sound = within(split(pivots.inverse()).high, kSplit ? kMostGrowth : kMildGrowth);
+    if (!kSplit) sound = rounding_is_affordable(pivots) && sound;
+    if (sound || shifted_) return;
+    const int round = kSplit ? 1 : 0;
+    const Stamp stamp = stamp_ + pass_.launches_to_redo + round;
+    work_.failed[round * work_.batch + task_.matrix] = stamp;
+    work_.control->any_failed = stamp;
+  }
+
+  // Rounding row j of l to fp16 leaves errors in l·lᵀ − a that add up to no more than about
+  // 2⁻¹²·sqrt(n·e·a[j][j]), where e is what elimination took from a[j][j]. The residual may be
+  // 20·n·eps·‖a‖. A dense matrix has a norm large enough; a sparse one that fills in may not.
   __device__ __forceinline__ bool rounding_is_affordable(const Pivots& pivots) {
     const Matrix<kRagged>& matrix = rows_.matrix;
     const int j = lane_index() % kPatch;
-    const float diagonal = matrix.at(rows_.first + j, rows_.first + j);
+    const float diagonal = shared_.diagonal[warp_ * kPatch + j];
     if (warp_ == 0) {
       const float weight = matrix.template weight<32>(rows_.first);
       if (lane_index() == 0) shared_.weight = weight;
     }
     __syncthreads();
     const float root = pivots.lines[j][j] * inverse_of_scale(scale_for(diagonal));
-    const float allowance = 20 * FLT_EPSILON * 0x1p12F * sqrtf(static_cast<float>(matrix.n));
-    return diagonal - root * root <= allowance * fmaxf(shared_.weight, diagonal);
+    const float eliminated_share = 1 - root * root / diagonal;
+    const float allowance = 20 * FLT_EPSILON * 0x1p12F * fmaxf(shared_.weight / diagonal, 1);
+    return eliminated_share <= allowance * allowance * static_cast<float>(matrix.n);
   }
 
-  __device__ __forceinline__ void write_mirrored_zeros() const {
+  // The tasks of a column share out the zeros that mirror it, in runs as long as a row allows.
+  __device__ __forceinline__ void write_zeros() const {
     constexpr int kFours = kTile / 4;
     const int thread = static_cast<int>(threadIdx.x);
+    const int across = work_.tiles - 1 - task_.col;
+    const float inverse = ptx::reciprocal(static_cast<float>(across));  // spares eight divisions
 #pragma unroll
     for (int top = 0; top < kTile; top += kThreads / kFours) {
-      rows_.matrix.store_four(task_.col * kTile + top + thread / kFours,
-                              task_.row * kTile + thread % kFours * 4, {});
+      const int piece = (task_.row - task_.col - 1) * kTile + top + thread / kFours;
+      const int row = static_cast<int>((static_cast<float>(piece) + 0.5F) * inverse);
+      rows_.matrix.store_four(task_.col * kTile + row,
+                              (task_.col + 1 + piece - row * across) * kTile + thread % kFours * 4,
+                              {});
     }
   }
 
@@ -231,6 +273,7 @@ class TaskRunner {
   const Pass& pass_;
   Task task_;
   Stamp stamp_;
+  bool shifted_;
   int warp_;
   Rows<kRagged> rows_;
 };

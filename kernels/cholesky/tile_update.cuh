@@ -2,8 +2,6 @@
 // left, in its own row and in the row of its column.
 #pragma once
 
-#include <type_traits>
-
 #include "../common/ptx_async_copy.cuh"
 #include "../common/ptx_ldmatrix.cuh"
 #include "square.cuh"
@@ -37,7 +35,7 @@ struct SharedTile {
 };
 
 template <bool kSplit>
-struct Operand {
+struct Planes {
   SharedTile planes[kSplit ? 2 : 1];
 
   __device__ __forceinline__ void fetch(const Workspace& work, std::int64_t offset) {
@@ -46,7 +44,7 @@ struct Operand {
   }
 
   template <bool kFirstOperand>
-  [[nodiscard]] __device__ __forceinline__ auto patch(int row, int col) const {
+  [[nodiscard]] __device__ __forceinline__ Operand<kSplit> patch(int row, int col) const {
     const Halves high = planes[0].template patch<kFirstOperand>(row, col);
     if constexpr (kSplit) {
       return Split{high, planes[1].template patch<kFirstOperand>(row, col)};
@@ -59,8 +57,8 @@ struct Operand {
 template <class Config>
 struct Pipeline {
   struct Stage {
-    Operand<Config::kSplit> own;
-    Operand<Config::kSplit> other;
+    Planes<Config::kSplit> own;
+    Planes<Config::kSplit> other;
   };
   Stage stages[Config::kStages];
 
@@ -107,7 +105,7 @@ struct Pipeline {
   }
 
   static __device__ __forceinline__ void update(Strip<kWarps>& corner,
-                                                const Operand<Config::kSplit>& own, int warp) {
+                                                const Planes<Config::kSplit>& own, int warp) {
 #pragma unroll
     for (int k = 0; k < kWarps; ++k) {
       const auto x = own.template patch<true>(warp, k);

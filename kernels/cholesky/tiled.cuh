@@ -5,8 +5,8 @@
 // the grid. With few matrices, blocks draw tiles many columns ahead and have little left to do when
 // the chain of pivots reaches them. With many, the chains of different matrices hide one another.
 //
-// A second launch factors again, with split products and a shift, each matrix that the first found
-// too hard. It ends at once when there is none.
+// A second launch, the redo, ends at once unless the first found some matrix too hard. It factors
+// those again with split products, and in a second round, those that still fail with a shift.
 #pragma once
 
 #include <algorithm>
@@ -24,68 +24,111 @@ struct SplitProducts {
   static constexpr int kStages = 3, kBlocksPerSm = 2;
 };
 
+__device__ __forceinline__ Stamp stamp_of(unsigned long long tickets) {
+  return static_cast<Stamp>(tickets >> 32) + 1;
+}
+
+// Calls run(ticket, stamp) until `count` tickets have been drawn. The launch may use this many
+// stamps, from the one given on.
+template <class Run>
+__device__ __forceinline__ void draw_tickets(Control& control, unsigned long long& shared_ticket,
+                                             unsigned count, unsigned stamps, const Run& run) {
+  while (true) {
+    if (threadIdx.x == 0) shared_ticket = atomicAdd(&control.tickets, 1);
+    __syncthreads();
+    const Stamp stamp = stamp_of(shared_ticket);
+    const auto ticket = static_cast<unsigned>(shared_ticket);
+    if (ticket >= count) {
+      // Each block draws one ticket too many. The last to do so sets up the next launch.
+      if (ticket == count + gridDim.x - 1 && threadIdx.x == 0) {
+        control.tickets = std::uint64_t{stamp + stamps - 1} << 32;
+        control.retried = 0;
+      }
+      return;
+    }
+    run(ticket, stamp);  // includes a barrier, so all have read this ticket before the next
+  }
+}
+
+template <class Config>
+__device__ __forceinline__ Layout<Config>& shared_layout() {
+  extern __shared__ __align__(128) char tiled_shared[];
+  return *reinterpret_cast<Layout<Config>*>(tiled_shared);
+}
+
 template <class Config, bool kRagged>
 __global__ __launch_bounds__(kThreads, Config::kBlocksPerSm) void factor(
     const Matrix<kRagged> all, const __grid_constant__ Workspace work,
     const __grid_constant__ Pass pass) {
-  extern __shared__ __align__(128) char tiled_shared[];
-  auto& shared = *reinterpret_cast<Layout<Config>*>(tiled_shared);
-  const auto stamp_of = [](unsigned long long tickets) { return Stamp(tickets >> 32) + 1; };
-
-  const bool redo = Config::kSplit && pass.launches_to_redo == 0;
-  if (redo) {
-    ptx::wait_for_previous_launch();
-    if (__ldcg(&work.control->any_failed) != stamp_of(__ldcg(&work.control->tickets))) return;
-  } else if (pass.launches_to_redo == 1) {
-    ptx::let_next_launch_start();
-  }
-
-  const unsigned tasks = work.batch * pass.tasks_per_matrix(work.tiles);
-  while (true) {
-    // Not thread 0, which may still be releasing the last tile.
-    if (threadIdx.x == kThreads - 1) shared.ticket = atomicAdd(&work.control->tickets, 1);
-    __syncthreads();
-    const Stamp stamp = stamp_of(shared.ticket);
-    const auto ticket = static_cast<unsigned>(shared.ticket);
-    if (ticket >= tasks) {
-      // Each block draws one ticket too many. The last to do so sets up the next launch.
-      if (ticket == tasks + gridDim.x - 1 && threadIdx.x == 0)
-        work.control->tickets = std::uint64_t{stamp} << 32;
-      return;
-    }
-    const Task task = pass.task(ticket, work.batch, work.tiles);
-    if (redo && __ldcg(&work.failed[task.matrix]) != stamp) {
-      __syncthreads();  // all have read this ticket before the next is drawn
-      continue;
-    }
-    TaskRunner<Config, kRagged>(shared, all, work, pass, task, stamp).run();
-  }
+  auto& shared = shared_layout<Config>();
+  if (pass.launches_to_redo == 1) ptx::let_next_launch_start();
+  draw_tickets(*work.control, shared.ticket, pass.tickets(work.batch, work.tiles), 1,
+               [&](unsigned ticket, Stamp stamp) {
+                 const Task task = pass.task(ticket, work.batch, work.tiles);
+                 if (task.matrix < 0 || task.matrix >= work.batch) return __syncthreads();
+                 TaskRunner<Config, kRagged>(shared, all, work, pass, task, stamp, false).run();
+               });
 }
 
-template <class Config, bool kRagged>
-void launch_kernel(const Args& args, const Workspace& work, const Pass& pass, int blocks_per_sm) {
-  static const int sms = common::multiprocessors();
-  constexpr std::size_t kSharedBytes = sizeof(Layout<Config>);
-  const auto kernel = factor<Config, kRagged>;
-  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
-  const unsigned blocks = std::min<unsigned>(work.batch * pass.tasks_per_matrix(work.tiles),
-                                             sms * std::min(blocks_per_sm, Config::kBlocksPerSm));
-  // The redo starts early and waits on the device, which hides most of the cost of its launch.
-  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = pass.launches_to_redo == 0 ? 1 : 0;
-  const cudaLaunchConfig_t config{blocks, kThreads, kSharedBytes, args.stream, &early, 1};
-  cudaLaunchKernelEx(&config, kernel, first_matrix<kRagged>(args), work, pass);
+__global__ __launch_bounds__(kThreads, SplitProducts::kBlocksPerSm) void redo(
+    const Matrix<true> all, const __grid_constant__ Workspace work,
+    const __grid_constant__ Pass pass) {
+  auto& shared = shared_layout<SplitProducts>();
+  Control& control = *work.control;
+  ptx::wait_for_previous_launch();
+  if (__ldcg(&control.any_failed) - stamp_of(__ldcg(&control.tickets)) > 1) return;
+
+  const unsigned per_round = pass.tickets(work.batch, work.tiles);
+  draw_tickets(control, shared.ticket, 2 * per_round, 2, [&](unsigned ticket, Stamp first_stamp) {
+    const unsigned round = ticket / per_round;
+    // The second round overwrites the first, and needs its verdicts.
+    while (round == 1 && threadIdx.x == 0 && ptx::load_acquire(&control.retried) != per_round)
+      __nanosleep(1000);
+    __syncthreads();
+    const Task task = pass.task(ticket % per_round, work.batch, work.tiles);
+    const Stamp stamp = first_stamp + round;
+    if (__ldcg(&work.failed[round * work.batch + task.matrix]) == stamp)
+      TaskRunner<SplitProducts, true>(shared, all, work, pass, task, stamp, round == 1).run();
+    __syncthreads();
+    if (round == 0 && threadIdx.x == kThreads - 1) {
+      __threadfence();
+      atomicAdd(reinterpret_cast<unsigned long long*>(&control.retried), 1);
+    }
+  });
+}
+
+inline int multiprocessors() {
+  static const int count = common::multiprocessors();
+  return count;
+}
+
+inline unsigned blocks_for(const Workspace& work, const Pass& pass, int blocks_per_sm) {
+  return std::min<unsigned>(pass.tickets(work.batch, work.tiles),
+                            multiprocessors() * blocks_per_sm);
 }
 
 template <class Config>
 void launch_pass(const Args& args, const Workspace& work, const Pass& pass, int blocks_per_sm) {
-  if (args.n % kTile == 0) return launch_kernel<Config, false>(args, work, pass, blocks_per_sm);
-  launch_kernel<Config, true>(args, work, pass, blocks_per_sm);
+  const common::Launch launch{
+      .grid = blocks_for(work, pass, std::min(blocks_per_sm, Config::kBlocksPerSm)),
+      .threads = kThreads,
+      .shared_bytes = sizeof(Layout<Config>),
+      .stream = args.stream};
+  if (args.n % kTile == 0)
+    return launch(factor<Config, false>, first_matrix<false>(args), work, pass);
+  launch(factor<Config, true>, first_matrix<true>(args), work, pass);
 }
 
 inline void launch_redo(const Args& args, const Workspace& work) {
-  launch_pass<SplitProducts>(args, work, {.end = work.tiles, .group = work.batch},
-                             SplitProducts::kBlocksPerSm);
+  constexpr std::size_t kSharedBytes = sizeof(Layout<SplitProducts>);
+  const Pass pass{.end = work.tiles, .group = work.batch};
+  cudaFuncSetAttribute(redo, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
+  // It starts early and waits on the device, which hides most of the cost of a launch.
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const unsigned blocks = blocks_for(work, pass, SplitProducts::kBlocksPerSm);
+  const cudaLaunchConfig_t config{blocks, kThreads, kSharedBytes, args.stream, &early, 1};
+  cudaLaunchKernelEx(&config, redo, first_matrix<true>(args), work, pass);
 }
 
 inline std::size_t workspace_bytes(const Shape& shape) {
@@ -94,13 +137,32 @@ inline std::size_t workspace_bytes(const Shape& shape) {
   return carver.used();
 }
 
+// A neighbour slows the block that holds the chain of pivots, so an SM takes more blocks only as
+// the products to be done in each step of the chain call for them.
+inline int useful_blocks_per_sm(const Workspace& work) {
+  constexpr std::int64_t kTilesPerBlock = 22;
+  constexpr int kMost = PlainProducts::kBlocksPerSm;
+  if (work.batch > multiprocessors() / 4) return kMost;
+  const std::int64_t tiles = std::int64_t{work.batch} * work.tiles * work.tiles;
+  return static_cast<int>(
+      std::min<std::int64_t>(kMost, common::ceil_div(tiles, kTilesPerBlock * multiprocessors())));
+}
+
+// Staggered groups do best with about two tasks to an SM in each round, and only when most rounds
+// are full.
+inline int useful_group(const Workspace& work, const Pass& pass) {
+  const int group =
+      std::max(1, static_cast<int>(2 * multiprocessors() / pass.tasks_per_matrix(work.tiles)));
+  return work.batch / group >= work.tiles ? group : work.batch;
+}
+
 template <class Config>
-void launch(const Args& args, int group, int blocks_per_sm) {
+void launch(const Args& args) {
   Carver carver(args.workspace);
   const Workspace work(args, carver);
-  launch_pass<Config>(
-      args, work, {.end = work.tiles, .group = std::min(group, work.batch), .launches_to_redo = 1},
-      blocks_per_sm);
+  Pass pass{.end = work.tiles, .launches_to_redo = 1};
+  pass.group = useful_group(work, pass);
+  launch_pass<Config>(args, work, pass, useful_blocks_per_sm(work));
   launch_redo(args, work);
 }
 

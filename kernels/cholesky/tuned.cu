@@ -1,5 +1,5 @@
 //!POPCORN leaderboard cholesky
-// l·lᵀ = a for any batch and any n, as fast as the contest's gate allows. Above 128 rows the
+// l·lᵀ = a for any batch and any n, as fast as the contest's gate allows. From 256 rows on, the
 // updates multiply in fp16, and a matrix for which that is not enough is factored again.
 #include "regimes.cuh"
 
