@@ -9,13 +9,12 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-// 16 bytes that are read once: they skip L1, and L2 fetches their neighbours with them. Zeros
-// where `wanted` is false.
+// 16 bytes that are read once: they skip L1. Zeros where `wanted` is false.
 __device__ __forceinline__ uint4 load_once(const void* from, bool wanted = true) {
   uint4 word{};
   asm volatile(
       "{ .reg .pred p; setp.ne.b32 p, %5, 0;\n"
-      "@p ld.global.nc.L1::no_allocate.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+      "@p ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4]; }"
       : "+r"(word.x), "+r"(word.y), "+r"(word.z), "+r"(word.w)
       : "l"(from), "r"(static_cast<int>(wanted)));
   return word;

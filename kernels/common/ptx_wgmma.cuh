@@ -52,6 +52,22 @@ __device__ __forceinline__ void pin(float (&sums)[kCount]) {
 #define PTX_SUMS_112 PTX_SUMS_96, PTX_EIGHT(48)
 #define PTX_NAMES_128 PTX_NAMES_112 ", %56, %57, %58, %59, %60, %61, %62, %63"
 #define PTX_SUMS_128 PTX_SUMS_112, PTX_EIGHT(56)
+#define PTX_NAMES_144 PTX_NAMES_128 ", %64, %65, %66, %67, %68, %69, %70, %71"
+#define PTX_SUMS_144 PTX_SUMS_128, PTX_EIGHT(64)
+#define PTX_NAMES_160 PTX_NAMES_144 ", %72, %73, %74, %75, %76, %77, %78, %79"
+#define PTX_SUMS_160 PTX_SUMS_144, PTX_EIGHT(72)
+#define PTX_NAMES_176 PTX_NAMES_160 ", %80, %81, %82, %83, %84, %85, %86, %87"
+#define PTX_SUMS_176 PTX_SUMS_160, PTX_EIGHT(80)
+#define PTX_NAMES_192 PTX_NAMES_176 ", %88, %89, %90, %91, %92, %93, %94, %95"
+#define PTX_SUMS_192 PTX_SUMS_176, PTX_EIGHT(88)
+#define PTX_NAMES_208 PTX_NAMES_192 ", %96, %97, %98, %99, %100, %101, %102, %103"
+#define PTX_SUMS_208 PTX_SUMS_192, PTX_EIGHT(96)
+#define PTX_NAMES_224 PTX_NAMES_208 ", %104, %105, %106, %107, %108, %109, %110, %111"
+#define PTX_SUMS_224 PTX_SUMS_208, PTX_EIGHT(104)
+#define PTX_NAMES_240 PTX_NAMES_224 ", %112, %113, %114, %115, %116, %117, %118, %119"
+#define PTX_SUMS_240 PTX_SUMS_224, PTX_EIGHT(112)
+#define PTX_NAMES_256 PTX_NAMES_240 ", %120, %121, %122, %123, %124, %125, %126, %127"
+#define PTX_SUMS_256 PTX_SUMS_240, PTX_EIGHT(120)
 
 // d[64×n] += a[64×16] · b[n×16]ᵀ in fp16.
 #define PTX_DEFINE_WGMMA(n, operands)                                                             \
@@ -63,6 +79,9 @@ PTX_DEFINE_WGMMA(64, "%32, %33")
 PTX_DEFINE_WGMMA(96, "%48, %49")
 PTX_DEFINE_WGMMA(112, "%56, %57")
 PTX_DEFINE_WGMMA(128, "%64, %65")
+PTX_DEFINE_WGMMA(192, "%96, %97")
+PTX_DEFINE_WGMMA(224, "%112, %113")
+PTX_DEFINE_WGMMA(256, "%128, %129")
 // clang-format on
 
 }  // namespace ptx

@@ -2,9 +2,9 @@
 // warpgroups multiply from it.
 //
 // The product is taken transposed, b·aᵀ: wgmma's second side comes in fine steps, so a tile's
-// height can be chosen to give every multiprocessor one tile. For large m a tile is all 256
-// columns wide, so a is read once, and neighbouring blocks share each load of b. For middling m a
-// cluster divides k instead.
+// height can be chosen to give every multiprocessor one tile. For large m two blocks, of 128
+// columns each, share each load of a: the tall tile keeps shared-memory traffic below the tensor
+// cores' time. For middling m a cluster divides k instead.
 #pragma once
 
 #include "../common/launch.cuh"
@@ -20,8 +20,8 @@ constexpr int kConsumers = 2;
 constexpr int kThreads = 128 * kConsumers + 32;
 constexpr int kSwizzleBytes = 1024;
 
-// A Config names a tile's kRows and kCols (128 or 256), kStages, and a cluster's size: as kSharers,
-// which share b, or as kSplit, which divide k.
+// A Config names a tile's kRows and kCols (128 or 256), kStages, kFetchBytes for the tensor maps,
+// and a cluster's size: as kSharers, which share a, or as kSplit, which divide k.
 template <class Config>
 struct Layout {
   static constexpr int kCluster = Config::kSharers * Config::kSplit;
@@ -62,14 +62,14 @@ __device__ __forceinline__ void produce(Layout<Config>& shared, const CUtensorMa
     auto& stage = shared.stages[slot];
     shared.emptied[slot].wait((step / Config::kStages + 1) % 2);
     shared.filled[slot].arrive_expecting(sizeof stage);
-    ptx::load_box(stage.a, a, place.first_row, depth, shared.filled[slot]);
     if constexpr (Config::kSharers == 1) {
-      ptx::load_box(stage.b, b, place.first_col, depth, shared.filled[slot]);
+      ptx::load_box(stage.a, a, place.first_row, depth, shared.filled[slot]);
     } else {
-      const int mine = place.rank * (Config::kCols / Config::kSharers);
-      ptx::multicast_box(stage.b[mine], b, place.first_col + mine, depth, shared.filled[slot],
+      const int mine = place.rank * (Config::kRows / Config::kSharers);
+      ptx::multicast_box(stage.a[mine], a, place.first_row + mine, depth, shared.filled[slot],
                          (1 << Config::kSharers) - 1);
     }
+    ptx::load_box(stage.b, b, place.first_col, depth, shared.filled[slot]);
   }
 }
 
@@ -143,9 +143,9 @@ __global__ __launch_bounds__(kThreads, 1) void multiply(const __grid_constant__ 
   extern __shared__ __align__(kSwizzleBytes) char swizzled_shared[];
   L& shared = *reinterpret_cast<L*>(swizzled_shared);
   const int block = static_cast<int>(blockIdx.x);
-  const Place place{block % L::kCluster, block / Config::kSplit * Config::kRows,
-                    static_cast<int>(blockIdx.y) * Config::kCols,
-                    block % Config::kSplit * L::kSteps};
+  const int across = static_cast<int>(blockIdx.y) * Config::kSharers + block % Config::kSharers;
+  const Place place{block % L::kCluster, block / L::kCluster * Config::kRows,
+                    across * Config::kCols, block % Config::kSplit * L::kSteps};
   const bool is_producer = threadIdx.x == 128 * kConsumers;
   const bool is_consumer = threadIdx.x < 128 * kConsumers;
 
@@ -189,13 +189,14 @@ __global__ __launch_bounds__(kThreads, 1) void multiply(const __grid_constant__ 
 template <class Config>
 void launch(const Args& args) {
   using L = Layout<Config>;
-  const auto blocks = static_cast<unsigned>(
-      common::ceil_div(args.m, Config::kRows * Config::kSharers) * L::kCluster);
-  const common::Launch launch{dim3(blocks, kN / Config::kCols), kThreads, L::kCluster, sizeof(L),
-                              args.stream};
-  launch(multiply<Config>, common::tensor_map(args.a, args.m, kK, Config::kRows),
-         common::tensor_map(args.b, kN, kK, Config::kCols / Config::kSharers), args.c,
-         static_cast<int>(args.m));
+  const dim3 grid(common::ceil_div(args.m, Config::kRows) * L::kCluster,
+                  kN / Config::kCols / Config::kSharers);
+  const common::Launch launch{grid, kThreads, L::kCluster, sizeof(L), args.stream};
+  launch(
+      multiply<Config>,
+      common::tensor_map(args.a, args.m, kK, Config::kRows / Config::kSharers, Config::kFetchBytes),
+      common::tensor_map(args.b, kN, kK, Config::kCols, Config::kFetchBytes), args.c,
+      static_cast<int>(args.m));
 }
 
 }  // namespace gemm_n256::pipelined
