@@ -45,6 +45,10 @@ target_include_directories(podium-confine PRIVATE .)
 add_executable(podium-worker worker/native_main.cpp)
 target_link_libraries(podium-worker PRIVATE podium_worker)
 
+add_library(podium-python MODULE worker/python_main.cpp)
+target_link_libraries(podium-python PRIVATE podium_worker)
+target_link_options(podium-python PRIVATE LINKER:--exclude-libs,ALL)
+
 add_executable(podium cli/main.cpp)
 target_link_libraries(podium PRIVATE podium_cli podium_reference)
-add_dependencies(podium podium-confine podium-worker)
+add_dependencies(podium podium-confine podium-worker podium-python)

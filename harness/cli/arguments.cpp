@@ -77,6 +77,10 @@ class Flags {
     option("--suite", &Options::suite, "NAME", "full (the default on a GPU) or small (on a CPU)");
     option("--case", &Options::cases, "KEY=VALUE,...",
            "Only matching cases, or a case of your own; may be repeated");
+    return inputs();
+  }
+
+  Flags& inputs() {
     option("--seed", &Options::seed, "N", "Replay the inputs of an earlier run")
         ->check(number_within(0, limits::kMaxSeed, true));
     option("--device", &Options::device, "cpu|cuda:N", "Where to run");
@@ -85,6 +89,10 @@ class Flags {
   }
 
   Flags& limits() {
+    option("--python", &Options::python, "PROGRAM", "The interpreter for Python entries");
+    option("--allow-write", &Options::also_writable, "FOLDER",
+           "Another folder that the submission may write; may be repeated")
+        ->check(CLI::ExistingDirectory);
     option("--timeout", &Options::timeout_s, "SECONDS", "The deadline for one call")
         ->check(seconds());
     option("--compile-timeout", &Options::compile_timeout_s, "SECONDS",
@@ -124,6 +132,7 @@ void add_commands(CLI::App& app, Options& options) {
   };
   command("list", "List the problems", list_command).json();
   command("show", "Show a problem's contract", show_command)
+      .flag("--header", &Options::header, "Print the generated header instead, for an editor")
       .spec()
       .json()
       .option("PROBLEM", &Options::problem, "", "The problem");
@@ -137,7 +146,21 @@ void add_commands(CLI::App& app, Options& options) {
       .problem()
       .json()
       .option("--arch", &Options::architectures, "sm_XX", "The target; may be repeated");
-  command("run", "Check and time a submission", run_command).file().judging().mode().timer();
+  auto run = command("run", "Check and time a submission", run_command);
+  run.file().judging().mode().timer();
+  run.option("--workloads", &Options::workloads, "FILE",
+             "Time the cases of a FlashInfer-Bench workload file")
+      ->excludes("--case");
+  run.option("--trace", &Options::trace, "FILE",
+             "Write the timed cases as FlashInfer-Bench traces");
+  auto eval = command("eval", "Judge for KernelBot, by its evaluator protocol", eval_command);
+  eval.option("MODE", &Options::mode, "", "What to do")
+      ->transform(one_of(all_names<Mode>()))
+      ->required();
+  eval.option("CASES_FILE", &Options::cases_file, "", "Cases, as \"key: value; key: value\" lines")
+      ->required();
+  eval.option("--submission", &Options::file, "FILE", "The submission; submission.py by default");
+  eval.problem().inputs().limits().json().timer();
   command("audit", "Check a submission far beyond the published cases", audit_command)
       .file()
       .judging()

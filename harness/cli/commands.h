@@ -14,5 +14,6 @@ int pack_command(const Options& options);
 int run_command(const Options& options);
 int audit_command(const Options& options);
 int check_problem_command(const Options& options);
+int eval_command(const Options& options);
 
 }  // namespace podium::cli

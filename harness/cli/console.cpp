@@ -72,7 +72,7 @@ void print_log(std::string_view log) {
 
 void print_report(const Options& options,
                   const std::function<std::string(const report::Style&)>& text) {
-  const int fd = options.json == "-" ? STDERR_FILENO : STDOUT_FILENO;
+  const int fd = options.json == "-" || options.trace == "-" ? STDERR_FILENO : STDOUT_FILENO;
   put(fd, text(style_for(fd)));
 }
 

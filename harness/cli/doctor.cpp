@@ -7,6 +7,7 @@
 #include "core/result_json.h"
 #include "device/health.h"
 #include "judge/worker_process.h"
+#include "submission/python.h"
 #include "submission/toolchain.h"
 
 namespace podium::cli {
@@ -83,6 +84,13 @@ int doctor_command(const Options& options) {
   }
   check("c++ compiler", true, [] { return host_compiler().version; });
   check("nvcc", false, [] { return cuda_compiler().version; });
+  check("python", false, [&] {
+    const Interpreter python = find_interpreter(options.python);
+    return fmt::format("{}: Python {}, PyTorch {}", python.program.string(), python.version,
+                       python.torch_version);
+  });
+  for (const char* tool : {"ncu", "compute-sanitizer"})
+    check(tool, false, [&] { return cuda_tool(tool).string(); });
   check("containment", true, containment);
   check("cache", true, [] { return writable(paths::cache()); });
   print_report(options, [&](const auto& style) { return table.text(style); });

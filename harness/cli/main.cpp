@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
     cli::Options options;
     if (const auto status = cli::parse_arguments(argc, argv, options)) return *status;
     // Found now, rather than after minutes of work that would then be lost.
-    for (const auto* name : {&options.json, &options.output}) {
+    for (const auto* name : {&options.json, &options.output, &options.trace}) {
       if (name->empty() || *name == "-") continue;
       require_writable(*name);
       std::error_code ignored;

@@ -21,6 +21,9 @@ struct Options {
   std::string suite;
   std::vector<std::string> cases;
   std::string mode = "leaderboard";
+  std::string cases_file;
+  std::string workloads;
+  std::string trace;
 
   // How to judge.
   std::string device;
@@ -32,8 +35,11 @@ struct Options {
   std::optional<double> compile_timeout_s;
   std::optional<double> memory_gib;
   std::string python;
+  std::vector<std::string> also_writable;
+  std::string gpu;
 
   std::vector<std::string> architectures;
+  bool header = false;
   double budget_s = 120;
 };
 

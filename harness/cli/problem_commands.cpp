@@ -8,6 +8,7 @@
 #include "report/audit_report.h"
 #include "report/problem_text.h"
 #include "spec/catalog.h"
+#include "submission/header.h"
 
 namespace podium::cli {
 
@@ -28,7 +29,9 @@ int list_command(const Options& options) {
 
 int show_command(const Options& options) {
   const Spec spec = named_spec(options);
-  print_report(options, [&](const auto& style) { return report::problem_text(spec, style); });
+  print_report(options, [&](const auto& style) {
+    return options.header ? generate_header(spec) : report::problem_text(spec, style);
+  });
   write_json(options, report::problem_json(spec));
   return exit_status::kPassed;
 }
@@ -40,7 +43,8 @@ int new_command(const Options& options) {
       paths::resources() / "kernels" / spec.name / ("starter" + lower(file.extension().string()));
   if (!fs::is_regular_file(starter))
     throw InputError(
-        "there is no starter for {}; end the name in .cu for a GPU or .cpp for the CPU",
+        "there is no starter for {}; end the name in .cu for a GPU, .cpp for the CPU or .py for "
+        "PyTorch",
         file.string());
   if (fs::exists(fs::symlink_status(file)))
     throw InputError("{} already exists; choose another name", file.string());

@@ -6,8 +6,10 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/limits.h"
+#include "core/result_json.h"
 #include "device/device.h"
 #include "problem/problem.h"
+#include "report/result_text.h"
 #include "spec/catalog.h"
 #include "submission/includes.h"
 #include "submission/resources.h"
@@ -86,6 +88,9 @@ std::optional<DeviceInfo> find_device(const Options& options, std::optional<Devi
   if (number.value_or(0) >= static_cast<double>(gpus.size()))
     throw UnsupportedError("there is no {}; this process can see {}", asked,
                            count_of(gpus.size(), "GPU"));
+  const auto named = std::ranges::find_if(
+      gpus, [&](const DeviceInfo& gpu) { return is_called(gpu, options.gpu); });
+  if (!number && named != gpus.end()) return *named;
   return gpus[static_cast<std::size_t>(number.value_or(0))];
 }
 
@@ -116,6 +121,9 @@ Job make_job(const Options& options, const Spec& spec, Submission submission, De
       .memory_bytes = static_cast<std::size_t>(options.memory_gib.value_or(0) * limits::kGiB),
       .python = options.python,
       .with_baseline = !options.no_baseline};
+  for (const auto& folder : options.also_writable)
+    settings.also_writable.push_back(fs::canonical(folder));
+  if (!options.gpu.empty()) submission.directives.gpus = {options.gpu};
   if (options.compile_timeout_s) settings.compile_timeout_s = *options.compile_timeout_s;
   return {spec, std::move(submission), make_plan(spec, device, mode, options.suite, options.cases),
           settings};
@@ -130,6 +138,13 @@ Program build_showing_progress(const Job& job, const DeviceInfo& device) {
 
 void write_json(const Options& options, const Json& json) {
   if (!options.json.empty()) write_output(options.json, dump_json(json, 2) + "\n");
+}
+
+int present(const Options& options, const Result& result) {
+  print_log(result.log);
+  print_report(options, [&](const auto& style) { return report::result_text(result, style); });
+  write_json(options, json_of(result));
+  return exit_status_of(result.verdict);
 }
 
 }  // namespace podium::cli

@@ -28,5 +28,7 @@ Mode mode_of(const Options& options);
 Program build_showing_progress(const Job& job, const DeviceInfo& device);
 
 void write_json(const Options& options, const Json& json);
+// Shows a result, writes its JSON, and returns its exit status.
+int present(const Options& options, const Result& result);
 
 }  // namespace podium::cli

@@ -68,6 +68,8 @@ struct CaseResult {
   double gate_used = 0;
   std::optional<double> strict_gate_used;
   std::optional<double> reference_distance;
+  std::optional<double> max_absolute_error;
+  std::optional<double> max_relative_error;
 };
 
 struct Result {

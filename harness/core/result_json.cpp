@@ -39,6 +39,8 @@ void fields(Is<CaseResult> auto& c, auto&& visit) {
   visit("gate_used", c.gate_used);
   visit("strict_gate_used", c.strict_gate_used);
   visit("reference_distance", c.reference_distance);
+  visit("max_absolute_error", c.max_absolute_error);
+  visit("max_relative_error", c.max_relative_error);
   visit("judge_clock_us", c.judge_clock_us);
   visit("gated", c.gated);
   visit("flops", c.flops);

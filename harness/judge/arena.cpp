@@ -132,8 +132,10 @@ std::string Arena::describe_unwritten(const Tensor& tensor) const {
                      tensor.element_name(last));
 }
 
-Check Arena::check() const {
-  Check check = problem_.check(instance());
+Check Arena::check(bool with_errors) const {
+  Instance subject = instance();
+  subject.wants_errors = with_errors;
+  Check check = problem_.check(subject);
   if (check.gate.used < HUGE_VAL) return check;
   for (const Tensor& tensor : layout_.tensors) {
     const std::string unwritten = tensor.is_output ? describe_unwritten(tensor) : "";

@@ -30,7 +30,7 @@ class Arena {
   // Copies the outputs aside. A failure where anything else was written.
   std::optional<Failure> collect();
   // Checks the judge's copy. A message also names any part that was never written.
-  [[nodiscard]] Check check() const;
+  [[nodiscard]] Check check(bool with_errors) const;
 
  private:
   [[nodiscard]] std::string describe_change(std::size_t offset) const;

@@ -44,6 +44,8 @@ CallTimes CaseRun::call() {
   if (trial.check.strict)
     result_.strict_gate_used =
         std::max(result_.strict_gate_used.value_or(0), trial.check.strict->used);
+  result_.max_absolute_error = std::max(result_.max_absolute_error, trial.check.max_absolute_error);
+  result_.max_relative_error = std::max(result_.max_relative_error, trial.check.max_relative_error);
   fail(trial.failure, "");
   return trial.times;
 }

@@ -26,28 +26,11 @@ class Evaluation {
         progress_(std::move(progress)),
         result_(start_result(job, bench.info(), program)) {}
 
-  // Runs the cases in a fresh worker. The caller holds the device.
+  // The caller holds the device.
   void run_cases() {
-    WorkerProcess worker(job_, program_, bench_.info());
-    progress_("starting", 0, 0);
-    require_room(bench_.device(), job_.spec, job_.plan.tests);
-    require_room(bench_.device(), job_.spec, job_.plan.ranked);
-    if (load_into(result_, worker)) {
-      // Seeing every wrong test helps the author; timing a wrong kernel does not.
-      for (const Case& c : job_.plan.tests) {
-        if (worker.alive() && (passing() || result_.verdict == Verdict::wrong_answer))
-          run_case(worker, c, CaseKind::test);
-      }
-      for (const Case& c : job_.plan.ranked) {
-        if (passing()) run_case(worker, c, CaseKind::benchmark);
-      }
+    while (run_in_one_worker() && job_.settings.keep_going &&
+           result_.cases.size() < total_cases()) {
     }
-    const ExitStatus status = worker.quit();
-    result_.log = worker.log();
-    if (!job_.settings.tool.empty() && !status.ok())
-      result_.fail({Verdict::runtime_error,
-                    fmt::format("{} {}", fs::path(job_.settings.tool[0]).filename().string(),
-                                status.describe())});
   }
 
   // Times the baseline on the ranked cases that this bench has not yet timed it on.
@@ -80,13 +63,49 @@ class Evaluation {
   }
 
   [[nodiscard]] bool passing() const { return result_.verdict == Verdict::pass; }
+  [[nodiscard]] bool has_times() const {
+    return (passing() || job_.settings.keep_going) &&
+           std::ranges::any_of(result_.cases,
+                               [](const CaseResult& c) { return c.median_us.has_value(); });
+  }
   void fail(const Failure& failure) { result_.fail(failure); }
 
  private:
+  [[nodiscard]] std::size_t total_cases() const {
+    return job_.plan.tests.size() + job_.plan.ranked.size();
+  }
+
+  // Runs the cases that have no result yet. False if the submission did not load.
+  bool run_in_one_worker() {
+    WorkerProcess worker(job_, program_, bench_.info());
+    progress_("starting", 0, 0);
+    require_room(bench_.device(), job_.spec, job_.plan.tests);
+    require_room(bench_.device(), job_.spec, job_.plan.ranked);
+    const bool loaded = load_into(result_, worker);
+    const auto& [mode, suite, tests, ranked] = job_.plan;
+    for (std::size_t i = result_.cases.size(); i < total_cases() && worker.alive(); ++i) {
+      // Seeing every wrong test helps the author; timing a wrong kernel does not.
+      const bool is_test = i < tests.size();
+      if (!passing() && !job_.settings.keep_going &&
+          !(is_test && result_.verdict == Verdict::wrong_answer))
+        break;
+      run_case(worker, is_test ? tests[i] : ranked[i - tests.size()],
+               is_test ? CaseKind::test : CaseKind::benchmark);
+    }
+    const ExitStatus status = worker.quit();
+    if (result_.log.size() < limits::kLogBytes) result_.log += worker.log();
+    if (!job_.settings.tool.empty() && !status.ok()) {
+      result_.fail({Verdict::runtime_error,
+                    fmt::format("{} {}", fs::path(job_.settings.tool[0]).filename().string(),
+                                status.describe())});
+    }
+    return loaded;
+  }
+
   void run_case(WorkerProcess& worker, const Case& c, CaseKind kind) {
     const std::string name = case_name(job_.spec, c);
     progress_((kind == CaseKind::test ? "testing " : "timing ") + name, result_.cases.size(),
-              job_.plan.tests.size() + job_.plan.ranked.size());
+              total_cases());
     Arena arena(bench_.device(), job_.spec, c);
     CaseRun run(job_, program_, arena, worker, c, kind);
     if (kind == CaseKind::test) {
@@ -185,7 +204,7 @@ Result evaluate(Bench& bench, const Job& job, const Program& program, const Prog
     const bool with_baseline = job.settings.with_baseline && !job.plan.ranked.empty();
     if (with_baseline && job.settings.drop_slower_than) evaluation.measure_baseline();
     evaluation.run_cases();
-    if (with_baseline && evaluation.passing()) evaluation.measure_baseline();
+    if (with_baseline && evaluation.has_times()) evaluation.measure_baseline();
   });
   if (fault) evaluation.fail(*fault);
   Result result = evaluation.finish();

@@ -103,6 +103,12 @@ Job baseline_job(const Job& job, DeviceKind device) {
   return baseline;
 }
 
+bool is_called(const DeviceInfo& device, const std::string& name) {
+  const auto own = split(lower(device.name) + " " + name_of(device.kind), " _-");
+  return std::ranges::all_of(split(lower(name), " _-"),
+                             [&](const auto& word) { return std::ranges::count(own, word) > 0; });
+}
+
 Result start_result(const Job& job, const DeviceInfo& device, const Program& program) {
   Result result{.problem = job.spec.name,
                 .file = job.submission.path,
@@ -121,9 +127,7 @@ Result start_result(const Job& job, const DeviceInfo& device, const Program& pro
                 .libraries = program.libraries};
   result.versions["podium"] = build_config::kVersion;
   const auto& named = job.submission.directives.gpus;
-  const auto is_this_card = [&](const std::string& gpu) {
-    return lower(device.name).find(lower(gpu)) != std::string::npos;
-  };
+  const auto is_this_card = [&](const std::string& gpu) { return is_called(device, gpu); };
   if (!named.empty() && std::ranges::none_of(named, is_this_card)) {
     result.warnings.push_back(
         fmt::format("the entry names {}, but this result is from, and is filed under, {}",

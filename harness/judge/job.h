@@ -34,6 +34,9 @@ struct Settings {
   std::string python;
   stats::StopRule stop_rule;
   bool with_baseline = true;
+  bool with_errors = false;  // measure the largest errors of elements too
+  bool keep_going = false;   // give every case its own verdict, in a new worker if need be
+  std::vector<fs::path> also_writable;
   std::optional<double> drop_slower_than;  // times the baseline, on any one case
   std::vector<std::string> tool;           // a profiler or sanitizer to run the worker under
 };
@@ -52,6 +55,9 @@ using Progress = std::function<void(const std::string& what, std::size_t done, s
 Program build_for(const Job& job, const DeviceInfo& device);
 // The same job with the problem's baseline as its submission.
 Job baseline_job(const Job& job, DeviceKind device);
+
+// Whether a name such as "B200" or "NVIDIA_H100" fits the device.
+bool is_called(const DeviceInfo& device, const std::string& name);
 
 // A result with no cases yet: the facts that are known before anything runs.
 Result start_result(const Job& job, const DeviceInfo& device, const Program& program);

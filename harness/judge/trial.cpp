@@ -14,7 +14,7 @@ Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case&
   trial.failure = worker.call(trial.times);
   if (!trial.failure) trial.failure = arena.collect();
   if (!trial.failure) {
-    trial.check = arena.check();
+    trial.check = arena.check(job.settings.with_errors);
     if (!trial.check.gate.passed()) {
       trial.failure = Failure{Verdict::wrong_answer, trial.check.gate.message};
     } else if (job.settings.strict && trial.check.strict && !trial.check.strict->passed()) {

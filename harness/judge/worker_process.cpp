@@ -44,8 +44,10 @@ WorkerProcess::WorkerProcess(const Job& job, const Program& program, const Devic
   Command command = program.worker;
   command.arguments.insert(command.arguments.begin(), tool.begin(), tool.end());
   command.descriptors[kChannelFd] = theirs.fd();
-  Sandbox sandbox{
-      .scratch = scratch_.path(), .memory_bytes = memory_bytes_, .limits_only = !tool.empty()};
+  Sandbox sandbox{.scratch = scratch_.path(),
+                  .also_writable = job.settings.also_writable,
+                  .memory_bytes = memory_bytes_,
+                  .limits_only = !tool.empty()};
   if (!program.cache_folder.empty()) sandbox.also_writable.push_back(program.cache_folder);
   child_.emplace(command, sandbox);
   channel_.emplace(std::move(ours));

@@ -33,6 +33,7 @@ class Instance {
 
   // Checkers work through a large case in pieces of about this much memory.
   std::size_t piece_bytes = std::size_t{1} << 30;
+  bool wants_errors = false;
 
  private:
   [[nodiscard]] std::byte* checked_address(const std::string& name, DType dtype,
@@ -58,6 +59,9 @@ struct Finding {
 struct Check {
   Finding gate;
   std::optional<Finding> strict;  // where the spec has a strict gate
+  // Over all elements, from checkers that compare elements, where the instance asks for them.
+  std::optional<double> max_absolute_error;
+  std::optional<double> max_relative_error;
 };
 
 class Problem {

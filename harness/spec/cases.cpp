@@ -23,7 +23,7 @@ void set_axis(const Spec& spec, const std::string& key, const std::string& text,
   const auto axis = std::ranges::find(spec.axes, key, &AxisSpec::name);
   if (axis == spec.axes.end()) {
     auto keys = spec.axis_names();
-    keys.insert(keys.end(), {"family", "cond", "scale"});
+    keys.insert(keys.end(), {"family", "cond", "scale", "seed"});
     throw InputError("unknown key '{}'; {}", one_line(key, 40), suggest(key, keys));
   }
   const double value = number_within(key, text, 1, limits::kAxisValue);
@@ -40,6 +40,8 @@ void set_field(const Spec& spec, const std::string& key, const std::string& text
     c.family = spec.family(lower(trim(text))).name;
   } else if (key == "cond") {
     c.cond = number_within(key, text, 0, 30);
+  } else if (key == "seed") {
+    c.seed = static_cast<std::uint64_t>(number_within(key, text, 0, limits::kMaxSeed));
   } else if (key == "scale") {
     c.scale = number_within(key, text, 1e-15, 1e15);
     if (c.scale != 1 && !spec.scalable) throw InputError("{} takes no scale; remove it", spec.name);
@@ -93,6 +95,7 @@ std::string case_name(const Spec& spec, const Case& c) {
   if (c.cond != spec.family(c.family).default_cond.value_or(0))
     parts.push_back(fmt::format("cond={}", c.cond));
   if (c.scale != 1) parts.push_back(fmt::format("scale={}", c.scale));
+  if (c.seed != 0) parts.push_back(fmt::format("seed={}", c.seed));
   return join(parts, ",");
 }
 

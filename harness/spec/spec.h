@@ -40,6 +40,7 @@ struct Case {
   std::string family;
   double cond = 0;
   double scale = 1;
+  std::uint64_t seed = 0;  // tells apart cases that are otherwise alike
 
   bool operator==(const Case&) const = default;
 };

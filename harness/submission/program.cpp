@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "submission/native.h"
+#include "submission/python.h"
 #include "submission/toolchain.h"
 
 namespace podium {
@@ -26,7 +27,8 @@ std::string Program::in_user_terms(std::string text) const {
 }
 
 Program build_program(const Submission& submission, const Spec& spec, const BuildOptions& options) {
-  return build_native(submission, spec, options);
+  return submission.is_native() ? build_native(submission, spec, options)
+                                : prepare_python(submission, spec, options);
 }
 
 TargetChoice choose_target(const Submission& submission, const DeviceInfo& device) {

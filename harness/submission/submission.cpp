@@ -8,15 +8,53 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "submission/includes.h"
+#include "submission/solution.h"
 
 namespace podium {
 namespace {
+
+bool mentions(std::string_view text, std::string_view word) {
+  return text.find(word) != std::string_view::npos;
+}
 
 std::optional<Language> language_by_name(const fs::path& path) {
   const std::string extension = lower(path.extension().string());
   if (extension == ".cu") return Language::cuda;
   if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return Language::cpp;
+  if (extension == ".py") return Language::python;
+  if (extension == ".json") return Language::solution;
   return std::nullopt;
+}
+
+bool is_compiled(const fs::path& path) {
+  const auto language = language_by_name(path);
+  return language == Language::cuda || language == Language::cpp;
+}
+
+bool is_extension(std::string_view text) {
+  return mentions(text, "PYBIND11_MODULE") && !mentions(text, "<podium/");
+}
+
+// The modules that Python source imports, and the source files that it names in quotes. Most are
+// not beside it, and are passed over.
+std::set<std::string> python_references(std::string_view text) {
+  std::set<std::string> names;
+  for (const auto line : lines_of(text)) {
+    const auto words = split(line, " \t,;");
+    if (words.size() > 1 && (words[0] == "import" || words[0] == "from")) {
+      for (const auto& word : words) {
+        if (is_identifier(word) && word != "task") names.insert(word + ".py");
+      }
+    }
+    for (const auto& piece : split(line, "\"'")) {
+      const fs::path path = piece.size() < 200 ? piece : "";
+      const std::string extension = path.extension();
+      const bool source = is_compiled(path) || extension == ".h" || extension == ".hpp" ||
+                          extension == ".cuh" || extension == ".ptx";
+      if (source && path.is_relative()) names.insert(path.lexically_normal());
+    }
+  }
+  return names;
 }
 
 // Reads files from the tree into the submission, each once, within the limits.
@@ -40,10 +78,22 @@ class Gatherer {
     return true;
   }
 
+  // An extension is built with the sources beside it, other submissions excepted.
+  void add_neighbours() {
+    for (const auto& name : tree_.list()) {
+      const auto text = is_compiled(name) ? tree_.read(name) : std::nullopt;
+      if (text && !mentions(*text, "PYBIND11_MODULE") && !mentions(*text, "<podium/")) add(name);
+    }
+  }
+
   void follow_references() {
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked
     for (std::size_t i = 0; i < submission_.files.size(); ++i) {
       const SourceFile file = submission_.files[i];
+      if (i == 0 ? submission_.language == Language::python : file.name.ends_with(".py")) {
+        for (const auto& name : python_references(file.text)) add(name);
+        continue;
+      }
       for (const auto& line : preprocessor_lines(file.text)) {
         resolve_include(file.name, line.file, [&](const std::string& name) { return add(name); });
       }
@@ -57,9 +107,28 @@ class Gatherer {
   std::size_t bytes_ = 0;
 };
 
+// A file that cannot be read counts, so that it is reported rather than passed over.
+bool looks_like_a_submission(const fs::path& path) {
+  const auto language = language_by_name(path);
+  if (!language) return false;
+  try {
+    const std::string text = read_text(path, limits::kSourceBytes);
+    if (language == Language::solution) return mentions(text, "\"entry_point\"");
+    return mentions(text, "custom_kernel") || mentions(text, "<podium/") ||
+           mentions(lower(text), "!popcorn") || (is_compiled(path) && is_extension(text));
+  } catch (const InputError&) {
+    return language != Language::solution;
+  }
+}
+
 }  // namespace
 
 std::optional<DeviceKind> Submission::device_kind() const {
+  const auto is_cuda = [](const SourceFile& file) {
+    return language_by_name(file.name) == Language::cuda;
+  };
+  if (language == Language::extension && std::ranges::any_of(files, is_cuda))
+    return DeviceKind::cuda;
   if (!is_native()) return std::nullopt;
   return language == Language::cuda ? DeviceKind::cuda : DeviceKind::cpu;
 }
@@ -97,8 +166,18 @@ Submission load_submission(const fs::path& path, const SourceTree& tree) {
   Gatherer gatherer(submission, tree);
   if (!gatherer.add(path.filename()))
     throw InputError("cannot read {}: there is no such file", path.string());
-  submission.directives = parse_directives(submission.files[0].text, path.string());
-  gatherer.follow_references();
+  if (submission.language == Language::solution) {
+    const Solution solution = parse_solution(submission.files[0].text, path);
+    submission.title = solution.name;
+    submission.directives = {.problem = solution.definition, .gpus = solution.hardware};
+  } else {
+    submission.directives = parse_directives(submission.files[0].text, path.string());
+    if (submission.is_native() && is_extension(submission.files[0].text)) {
+      submission.language = Language::extension;
+      gatherer.add_neighbours();
+    }
+    gatherer.follow_references();
+  }
 
   std::vector<std::string> parts{name_of(submission.language), submission.files[0].text};
   for (const auto& file : std::span(submission.files).subspan(1))
@@ -112,7 +191,7 @@ std::vector<fs::path> submissions_in(const fs::path& folder) {
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (entry->is_regular_file() && language_by_name(entry->path())) {
+    } else if (entry->is_regular_file() && looks_like_a_submission(entry->path())) {
       found.push_back(entry->path());
     }
   }

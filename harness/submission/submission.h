@@ -24,7 +24,8 @@ struct Submission {
   Language language = Language::cuda;
   std::vector<SourceFile> files;  // the entry first
   Directives directives;
-  std::string hash;  // of the content, whatever the entry is called
+  std::string title;  // a solution's own name for itself
+  std::string hash;   // of the content, whatever the entry is called
 
   [[nodiscard]] bool is_native() const {
     return language == Language::cuda || language == Language::cpp;

@@ -64,12 +64,20 @@ struct ElementUse {
 template <class T>
 void compare_elements(const Instance& instance, const std::string& output, const T* data,
                       Index matrix, const Matrices& expected, const Allowance& allowance,
-                      Finding& finding) {
+                      Check& check) {
   Device& device = instance.device();
   const Index size = expected.rows * expected.cols;
   const T* actual = data + matrix * size;
   const Largest worst = find_largest(device, size, ElementUse<T>{actual, expected.data, allowance});
-  finding.keep_worse(worst.value, [&] {
+  if (instance.wants_errors) {
+    const auto largest = [&](Allowance unit) {
+      return std::optional(
+          find_largest(device, size, ElementUse<T>{actual, expected.data, unit}).value);
+    };
+    check.max_absolute_error = std::max(check.max_absolute_error, largest({1, 0, true}));
+    check.max_relative_error = std::max(check.max_relative_error, largest({1e-8, 1, true}));
+  }
+  check.gate.keep_worse(worst.value, [&] {
     const double value = static_cast<float>(download_one(device, actual + worst.index));
     const double wanted = download_one(device, expected.data + worst.index);
     return fmt::format("{} is {:.6g}, expected {:.6g}: off by {:.3g} where {:.3g} is allowed",

@@ -95,7 +95,7 @@ class DualGemmSilu final : public Problem {
       const OwnedMatrices up = product(instance, m, n, k, operand("a", m), operand("b2", n));
       apply_silu(instance.device(), gate.view(), up.view());
       compare_elements(instance, "c", c, matrix, gate.view(),
-                       {instance.gate("absolute"), instance.gate("relative"), true}, check.gate);
+                       {instance.gate("absolute"), instance.gate("relative"), true}, check);
     }
     return check;
   }

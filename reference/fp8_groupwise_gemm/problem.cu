@@ -122,7 +122,7 @@ class Fp8GroupwiseGemm final : public Problem {
       const double absolute =
           instance.gate("of_rms") * root_mean_square(instance.device(), expected.view());
       compare_elements(instance, "c", t.c, matrix, expected.view(),
-                       {absolute, instance.gate("relative"), true}, check.gate);
+                       {absolute, instance.gate("relative"), true}, check);
     }
     return check;
   }

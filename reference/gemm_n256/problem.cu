@@ -52,7 +52,7 @@ class GemmN256 final : public Problem {
     const OwnedMatrices expected = product(instance, t.m, kN, kK, Operand{t.a}, Operand{t.b});
     Check check;
     compare_elements(instance, "c", t.c, 0, expected.view(),
-                     {instance.gate("absolute"), instance.gate("relative"), false}, check.gate);
+                     {instance.gate("absolute"), instance.gate("relative"), false}, check);
     return check;
   }
 };

@@ -1,0 +1,181 @@
+// Each entry has a cache folder of its own, named by its content: two entries may then use one
+// extension name, and neither can spoil the other's builds.
+#include "submission/python.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/json.h"
+#include "core/paths.h"
+#include "process/child.h"
+#include "submission/solution.h"
+#include "submission/toolchain.h"
+
+namespace podium {
+namespace {
+
+// Finds PyTorch without importing it, which takes seconds.
+constexpr const char* kProbe = R"(
+import importlib.metadata, importlib.util, platform, sys
+assert sys.version_info >= (3, 10) and importlib.util.find_spec("torch")
+print(sys.executable, platform.python_version(), importlib.metadata.version("torch"), sep="\n")
+)";
+
+std::optional<Interpreter> probe(const std::string& name) {
+  const auto program = find_program(name);
+  if (!program) return std::nullopt;
+  const auto answer = run_to_end({{*program, "-c", kProbe}, inherited_environment(), "/"}, 120);
+  const auto lines = split(answer.output, "\n");
+  if (!answer.ok() || lines.size() < 3) return std::nullopt;
+  return Interpreter{lines.end()[-3], lines.end()[-2], lines.back()};
+}
+
+Interpreter search(const std::string& chosen) {
+  if (!chosen.empty()) {
+    if (!find_program(chosen)) throw InputError("there is no interpreter '{}'", chosen);
+    if (const auto found = probe(chosen)) return *found;
+    throw UnsupportedError(
+        "{0} is not Python 3.10 or later with PyTorch; install that with: {0} -m pip install torch "
+        "ninja",
+        chosen);
+  }
+  for (const auto& folder : split(environment_value("PATH").value_or(""), ":")) {
+    if (const auto found = probe(folder + "/python3")) return *found;
+  }
+  throw UnsupportedError(
+      "no python3 on PATH has PyTorch; choose one with --python, or run: python3 -m pip install "
+      "torch ninja");
+}
+
+PythonEntry entry_of(const Submission& submission) {
+  if (submission.language == Language::solution)
+    return parse_solution(submission.files[0].text, submission.path).entry;
+  const bool popcorn = submission.language == Language::python;
+  PythonEntry entry{submission.files, submission.files[0].name, popcorn ? "custom_kernel" : "run",
+                    popcorn ? "popcorn" : "torch"};
+  // A name of ours serves every copy of the file, and is safe for the build tools.
+  entry.file = entry.sources[0].name =
+      popcorn ? "podium_entry.py" : "podium_entry" + lower(submission.path.extension().string());
+  // The text is UTF-8 by now, whatever the file said of itself.
+  if (popcorn) {
+    std::string& text = entry.sources[0].text;
+    const auto head = text.substr(0, text.find('\n', text.find('\n') + 1));
+    if (const auto at = head.find("coding");
+        at != std::string::npos && head.rfind('#', at) != std::string::npos)
+      text[at] = 'C';
+  }
+  return entry;
+}
+
+// Includes may reach above the entry's folder, so the entry goes deep enough to hold them.
+fs::path stage(const fs::path& root, const std::vector<SourceFile>& sources) {
+  std::ptrdiff_t depth = 0;
+  for (const auto& file : sources)
+    depth = std::max(depth, std::ranges::count(fs::path(file.name), ".."));
+  fs::path folder = root;
+  while (depth-- > 0) folder /= "in";
+  for (const auto& file : sources) {
+    if (fs::path(file.name).is_absolute()) continue;
+    const fs::path path = (folder / file.name).lexically_normal();
+    make_directories(path.parent_path());
+    // An unchanged file keeps its time, so that ninja does not build it again.
+    if (!fs::exists(path) || read_file(path, 2 * limits::kSourceBytes) != file.text)
+      write_file(path, file.text);
+  }
+  return folder;
+}
+
+Json config_of(const PythonEntry& entry, const fs::path& folder, const Spec& spec) {
+  Json config{{"library", paths::helper("libpodium-python.so")},
+              {"sources", folder},
+              {"entry", entry.file},
+              {"symbol", entry.symbol},
+              {"loader", entry.loader},
+              {"destination_passing",
+               entry.destination_passing ? Json(*entry.destination_passing) : Json()},
+              {"popcorn_arguments", spec.python_arguments}};
+  for (const auto& file : entry.sources) config["files"].push_back(file.name);
+  for (const auto& tensor : spec.tensors) {
+    config["tensors"].push_back({{"name", tensor.name},
+                                 {"dtype", name_of(tensor.dtype)},
+                                 {"is_output", tensor.is_output},
+                                 {"axes", tensor.python_axes}});
+  }
+  return config;
+}
+
+Environment environment_for(const Interpreter& python, const fs::path& cache, bool on_gpu) {
+  const auto before = [](const fs::path& first, const char* variable) {
+    const auto rest = environment_value(variable);
+    return first.string() + (rest ? ":" + *rest : "");
+  };
+  Environment environment{
+      {"PATH", before(python.program.parent_path(), "PATH")},
+      {"PYTHONPATH", before(paths::resources() / "harness/worker/python", "PYTHONPATH")},
+      {"PYTHONUSERBASE", environment_value("PYTHONUSERBASE")
+                             .value_or(environment_value("HOME").value_or("") + "/.local")},
+      {"USER", "podium"},
+      {"XDG_CACHE_HOME", cache},
+      {"TORCH_EXTENSIONS_DIR", cache / "extensions"},
+      {"TORCHINDUCTOR_CACHE_DIR", cache / "inductor"},
+      {"TORCHINDUCTOR_COMPILE_THREADS", "1"},  // its process pool needs /dev/shm
+      {"TRITON_CACHE_DIR", cache / "triton"},
+      {"TVM_FFI_CACHE_DIR", cache / "tvm-ffi"},
+      {"CUDA_CACHE_PATH", cache / "cuda"}};
+  for (const char* name : {"CXX", "MAX_JOBS", "TORCH_CUDA_ARCH_LIST"}) {
+    if (const auto value = environment_value(name)) environment[name] = *value;
+  }
+  if (!on_gpu) {
+    environment["CUDA_VISIBLE_DEVICES"] = "";
+    return environment;
+  }
+  try {
+    environment["CUDA_HOME"] = cuda_root();
+    environment["PATH"] += ":" + (cuda_root() / "bin").string();
+  } catch (const UnsupportedError&) {  // NOLINT(bugprone-empty-catch): many entries need no nvcc
+  }
+  return environment;
+}
+
+}  // namespace
+
+Interpreter find_interpreter(const std::string& chosen) {
+  static std::mutex mutex;
+  static std::map<std::string, Interpreter> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(chosen))
+    known.emplace(
+        chosen, search(chosen.empty() ? environment_value("PODIUM_PYTHON").value_or("") : chosen));
+  return known.at(chosen);
+}
+
+Program prepare_python(const Submission& submission, const Spec& spec,
+                       const BuildOptions& options) {
+  const Interpreter python = find_interpreter(options.python);
+  const PythonEntry entry = entry_of(submission);
+  const std::vector<std::string> identity{submission.hash, python.program, python.version,
+                                          python.torch_version, options.architecture};
+  const fs::path root = paths::cache() / "python" / sha256_of_parts(identity).substr(0, 32);
+  const fs::path folder = stage(root / "sources", entry.sources);
+
+  Program program{.cache_folder = root / "builds",
+                  .returns_tensors = true,
+                  .compiles_as_it_runs = true,
+                  .libraries = {"torch"},
+                  .versions = {{"python", python.version}, {"torch", python.torch_version}}};
+  make_directories(program.cache_folder);
+  program.worker = {{python.program, "-B", "-u", "-m", "podium_worker",
+                     dump_json(config_of(entry, folder, spec))},
+                    environment_for(python, program.cache_folder, !options.architecture.empty())};
+  for (std::size_t i = 0; i < entry.sources.size(); ++i) {
+    const std::string& name = entry.sources[i].name;
+    program.aliases.emplace_back(folder / name, submission.language == Language::solution
+                                                    ? name
+                                                    : submission.display_name(submission.files[i]));
+  }
+  return program;
+}
+
+}  // namespace podium

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "submission/program.h"
+
+namespace podium {
+
+struct Interpreter {
+  fs::path program;
+  std::string version;
+  std::string torch_version;
+};
+
+// `chosen`, else PODIUM_PYTHON, else the first python3 on PATH that has PyTorch. Throws
+// UnsupportedError, saying how to get one.
+Interpreter find_interpreter(const std::string& chosen);
+
+// Lays out the sources of a Python entry, extension or solution, which the worker builds itself.
+Program prepare_python(const Submission& submission, const Spec& spec, const BuildOptions& options);
+
+}  // namespace podium

@@ -1,0 +1,1 @@
+"""The worker for entries that run in Python. Timing and the channel stay in C++."""

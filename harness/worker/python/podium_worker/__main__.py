@@ -1,0 +1,13 @@
+"""python -m podium_worker CONFIG_JSON"""
+
+import faulthandler
+import sys
+
+from .bridge import serve
+from .config import Config
+from .session import Session
+
+faulthandler.enable()  # a crash inside an extension still names the user's line
+config = Config.parse(sys.argv[1])
+del sys.argv[1:]
+serve(config, Session(config))

@@ -1,0 +1,73 @@
+"""The C interface of libpodium-python.so, which python_main.cpp defines."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from .config import Config
+from .mishaps import explain
+from .session import Session
+
+MAX_RANK = 8
+
+
+class _View(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("strides", ctypes.c_int64 * MAX_RANK))
+
+
+_Load = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
+_Open = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_int64)
+)
+_Call = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_View))
+_Plain = ctypes.CFUNCTYPE(ctypes.c_int)
+
+
+class _Hooks(ctypes.Structure):
+    _fields_ = (
+        ("load", _Load),
+        ("open", _Open),
+        ("call", _Call),
+        ("tidy", _Plain),
+        ("close", _Plain),
+    )
+
+
+def serve(config: Config, session: Session) -> None:
+    """Answers the judge; never returns."""
+    # PyTorch is loaded by now, so the library shares its CUDA runtime and CUPTI.
+    library = ctypes.CDLL(config.library)
+
+    def hook(action: Callable[..., None]) -> Callable[..., int]:
+        def guarded(*arguments: Any) -> int:
+            try:
+                action(*arguments)
+            except BaseException as error:  # sys.exit() is a failure like any other
+                cause, text = explain(error, config, session.device)
+                library.podium_explain(text.encode(errors="replace"))
+                return 1 + cause
+            return 0
+
+        return guarded
+
+    def open_case(pointers: Any, extents: Any) -> None:
+        shapes = [
+            extents[i * MAX_RANK : i * MAX_RANK + len(t.axes)] for i, t in enumerate(config.tensors)
+        ]
+        session.open(pointers[: len(shapes)], shapes)
+
+    def call(views: Any) -> None:
+        for index, pointer, strides in session.call():
+            views[index].data = pointer
+            views[index].strides[: len(strides)] = strides
+
+    hooks = _Hooks(
+        _Load(hook(session.load)),
+        _Open(hook(open_case)),
+        _Call(hook(call)),
+        _Plain(hook(session.tidy)),
+        _Plain(hook(session.close)),
+    )
+    library.podium_serve(ctypes.byref(hooks))

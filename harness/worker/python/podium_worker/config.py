@@ -1,0 +1,35 @@
+"""What the judge says about the entry and the problem."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    name: str
+    dtype: str
+    is_output: bool
+    axes: list[int]  # the permutation of the stored axes that the entry sees
+
+
+@dataclass(frozen=True)
+class Config:
+    library: str
+    sources: Path
+    files: list[str]
+    entry: str
+    symbol: str
+    loader: str  # popcorn, python, torch or tvm-ffi
+    destination_passing: bool | None  # None: see from the function
+    popcorn_arguments: list[str]
+    tensors: list[TensorSpec]
+
+    @staticmethod
+    def parse(text: str) -> Config:
+        fields = json.loads(text)
+        fields["sources"] = Path(fields["sources"])
+        fields["tensors"] = [TensorSpec(**tensor) for tensor in fields["tensors"]]
+        return Config(**fields)

@@ -1,0 +1,71 @@
+"""Importing or building an entry, and finding how its function wants to be called."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from pathlib import PurePath
+
+from . import extensions
+from .config import Config
+from .mishaps import Cause, MishapError
+
+
+def _import_entry(config: Config) -> object:
+    path = config.sources / config.entry
+    sys.path[:0] = [str(path.parent), str(config.sources)]
+    parts = PurePath(config.entry).with_suffix("").parts
+    if len(parts) > 1 and all(part.isidentifier() for part in parts):
+        return importlib.import_module(".".join(parts))  # so that relative imports work
+    spec = importlib.util.spec_from_file_location("submission", path)
+    if spec is None or spec.loader is None:
+        raise MishapError(Cause.BUILD, f"{path} cannot be imported; end its name in .py")
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module  # dataclasses and pickling look the module up as it runs
+    spec.loader.exec_module(module)
+    return module
+
+
+def load_function(config: Config) -> Callable[..., object]:
+    extensions.make_build_locks_die_with_their_holder()
+    loaders = {"torch": extensions.build_with_torch, "tvm-ffi": extensions.build_with_tvm_ffi}
+    function = getattr(loaders.get(config.loader, _import_entry)(config), config.symbol, None)
+    if not callable(function):
+        raise MishapError(
+            Cause.BUILD,
+            f"{config.sources / config.entry} does not define the function {config.symbol}",
+        )
+    return function  # type: ignore[no-any-return]
+
+
+def _count_cpp_parameters(config: Config) -> int | None:
+    text = (config.sources / config.entry).read_text(encoding="utf-8")
+    text = re.sub(r"//[^\n]*|/\*.*?\*/", "", text, flags=re.S)
+    symbol = re.escape(config.symbol)
+    exported = re.search(
+        rf'(?:def\s*\(\s*"{symbol}"|_FUNC\s*\(\s*{symbol})\s*,\s*&?\s*(?:\w+::)*(\w+)', text
+    )
+    name = exported[1] if exported else symbol
+    found = re.search(rf"\b{name}\s*\(([^()]*)\)\s*[{{;]", text)
+    return re.sub(r"<[^<>]*>", "", found[1]).count(",") + 1 if found else None
+
+
+def writes_in_place(config: Config, function: Callable[..., object]) -> bool:
+    """Whether the function takes its outputs as parameters, rather than returning them."""
+    if config.destination_passing is not None:
+        return config.destination_passing
+    count: int | None
+    if config.loader == "python":
+        parameters = inspect.signature(function).parameters.values()
+        count = sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+    elif config.loader == "torch":
+        # pybind11 writes the signature as the first line of the docstring.
+        signature = (function.__doc__ or "").partition("\n")[0].rpartition("->")[0]
+        count = signature.count(": ") - signature.count(" = ")
+    else:
+        count = _count_cpp_parameters(config)
+    return count is None or count == len(config.tensors)
