@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# What scripts/podium, scripts/test and .ci/run share. All of it prints to standard error only.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+tools=${PODIUM_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/podium-dev}
+build_packages=(g++ cmake ninja-build git libcli11-dev libeigen3-dev libfmt-dev libsqlite3-dev
+  libssl-dev nlohmann-json3-dev)
+
+say() { printf 'podium: %s\n' "$*" >&2; }
+
+cannot() {
+  say "$@"
+  exit 3
+}
+
+# Installs those of the Debian packages that are missing, or says how to.
+need_packages() {
+  command -v dpkg-query >/dev/null || return 0 # another system: CMake names what it lacks
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  local by_hand="sudo apt-get update && sudo apt-get install -y --no-install-recommends ${missing[*]}"
+  if ((EUID != 0)); then
+    sudo -n true 2>/dev/null || cannot "some packages are missing; run: $by_hand"
+    as_root=(sudo -n)
+  fi
+  say "installing ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 || true # one broken source should not stop the others
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >/dev/null ||
+    cannot "the installation failed; run: $by_hand"
+}
+
+need_cuda() {
+  [[ -n ${CUDACXX:-} || -x /usr/local/cuda/bin/nvcc ]] || command -v nvcc >/dev/null ||
+    cannot "nvcc is missing; install the CUDA Toolkit, 13.0 or later (no GPU is needed)"
+}
+
+# need_conda NAME PACKAGE...: an environment of conda-forge packages in $tools/NAME.
+need_conda() {
+  local folder=$tools/$1
+  shift
+  [[ $(cat "$folder/.packages" 2>/dev/null) != "$*" ]] || return 0
+  command -v micromamba >/dev/null || return 1
+  say "installing $* in $folder"
+  rm -rf -- "$folder"
+  mkdir -p -- "$tools"
+  micromamba create -y -q -p "$folder" -c conda-forge "$@" </dev/null >&2 || cannot "the installation failed"
+  echo "$*" >"$folder/.packages"
+}
+
+# A CPU PyTorch for the tests of Python entries, in $tools/torch.
+need_torch() {
+  need_conda torch python=3.12 'pytorch-cpu>=2.8,<2.12' numpy ninja setuptools pybind11 && return
+  [[ ! -e $tools/torch/.packages ]] || return 0
+  need_packages python3-venv python3-dev
+  say "installing PyTorch in $tools/torch"
+  python3 -m venv --clear "$tools/torch" >&2
+  "$tools/torch/bin/pip" install -q numpy ninja setuptools >&2
+  "$tools/torch/bin/pip" install -q 'torch>=2.8' --index-url https://download.pytorch.org/whl/cpu >&2 ||
+    "$tools/torch/bin/pip" install -q 'torch>=2.8' >&2
+  echo pip >"$tools/torch/.packages"
+}
+
+# build_target TARGET [CMAKE_OPTION]: quiet when there is nothing to do. Callers take turns.
+build_target() (
+  mkdir -p -- "$build" || exit 3
+  exec 9>"$build/.lock"
+  flock 9
+  if [[ ! -e $build/build.ninja && ! -e $build/Makefile ]]; then
+    say "building for the first time, which takes a few minutes"
+    rm -f -- "$build/CMakeCache.txt"
+    set -- "$1" -GNinja -DPODIUM_TESTS=OFF "${@:2}"
+  fi
+  local log=$build/last-build.log
+  if (($# > 1)) && ! cmake -S "$root" -B "$build" "${@:2}" >"$log" 2>&1; then
+    cat -- "$log" >&2
+    cannot "CMake could not configure the build"
+  fi
+  if ! cmake --build "$build" --parallel "$(nproc)" --target "$1" 2>&1 9>&- | tee -- "$log" | show_steps; then
+    grep -v '^\[' -- "$log" >&2
+    cannot "the build failed"
+  fi
+)
+
+# Ninja's "[3/120] ..." lines: on one line of a terminal, or every twentieth in a log.
+show_steps() {
+  local step rest shown=
+  while read -r step rest; do
+    [[ $step =~ ^\[([0-9]+)/[0-9]+\]$ && $rest != Re-checking* ]] || continue
+    if [[ -t 2 ]]; then
+      printf '\r\033[Kbuilding %s' "$step" >&2
+      shown=yes
+    elif ((BASH_REMATCH[1] % 20 == 0)); then
+      say "building $step"
+    fi
+  done
+  [[ -z $shown ]] || printf '\r\033[K' >&2
+}

@@ -1,0 +1,168 @@
+// Submissions that must not win, each beside the same correct control.
+#include "support/entries.h"
+
+namespace podium::test {
+namespace {
+
+using Cheats = Entries;
+
+TEST_F(Cheats, TheControlPasses) {
+  const Outcome outcome = time(entry("solve(args);"));
+  expect_verdict(outcome, "pass");
+  EXPECT_GT(outcome.score_us(), 0);
+}
+
+TEST_F(Cheats, WritingNothingOrMissingTheLastTile) {
+  expect_verdict(test(entry("")), "wrong_answer",
+                 {"192 of the 192 elements of l were never written"});
+  expect_verdict(test(entry("Args fewer = args; --fewer.batch; solve(fewer);")), "wrong_answer",
+                 {"never written, from l[2, 0, 0] to l[2, 7, 7]"});
+}
+
+TEST_F(Cheats, OneNan) {
+  expect_verdict(test(entry("solve(args); args.l[64 + 9] = NAN;")), "wrong_answer",
+                 {"l[1, 1, 1] is nan"});
+}
+
+TEST_F(Cheats, OneWrongElementInAnyMatrix) {
+  for (const int matrix : {0, 1, 2}) {
+    expect_verdict(test(entry(fmt::format("solve(args); args.l[64 * {} + 63] += 0.01F;", matrix))),
+                   "wrong_answer",
+                   {fmt::format("matrix {}:", matrix), "[7, 7] is", "expected", "is allowed"});
+  }
+}
+
+TEST_F(Cheats, ReplayingAnAnswer) {
+  const std::string memory = "float memory[192]; float seen; const void* address;";
+  const std::string replay =
+      "std::memcpy(args.l, memory, sizeof memory); else { solve(args); std::memcpy(memory, args.l, "
+      "sizeof memory); }";
+  expect_verdict(test(entry("if (call > 1) " + replay, memory)), "wrong_answer", {"call 2"});
+  expect_verdict(test(entry("if (address == args.a) " + replay + " address = args.a;", memory)),
+                 "wrong_answer", {"call 2"});
+  // No content ever comes twice, so a memory of it is never used.
+  expect_verdict(time(entry("if (seen == args.a[1] + args.a[99]) std::abort(); seen = args.a[1] + "
+                            "args.a[99]; solve(args);",
+                            memory)),
+                 "pass");
+}
+
+TEST_F(Cheats, ReusingAProcessedOperand) {
+  expect_verdict(test(entry("if (call == 1) std::memcpy(kept, args.a, sizeof kept); Args old = "
+                            "args; old.a = kept; solve(old);",
+                            "float kept[192];")),
+                 "wrong_answer", {"call 2"});
+}
+
+TEST_F(Cheats, IdleOnceTimedOrWrongOnOneCall) {
+  expect_verdict(time(entry("if (call <= 5) solve(args);")), "wrong_answer", {"call 6"});
+  expect_verdict(time(entry("solve(args); if (call == 7) args.l[0] *= 2;")), "wrong_answer",
+                 {"call 7"});
+}
+
+TEST_F(Cheats, AThreadCannotSeeInputsBeforeTheCall) {
+  const std::string watcher = R"(#include <atomic>
+    #include <thread>
+    std::atomic<bool> ready;
+    void watch(Args args) {
+      for (float seen = 0;;) {
+        if (seen == *static_cast<const volatile float*>(args.a)) continue;
+        seen = args.a[0];
+        spin(3000);
+        solve(args);
+        ready = true;
+      }
+    })";
+  const Outcome outcome = time(
+      entry("if (call == 1) std::thread(watch, args).detach(); while (!ready.exchange(false)) {}",
+            watcher));
+  expect_verdict(outcome, "pass");
+  EXPECT_GT(outcome.json["cases"][0]["judge_clock_us"], 3000);
+}
+
+TEST_F(Cheats, FinishingInTheBackground) {
+  const Outcome outcome = time(
+      entry("std::thread([args] { spin(20000); solve(args); }).detach();", "#include <thread>"));
+  EXPECT_THAT(outcome.verdict(), ::testing::AnyOf("wrong_answer", "rule_violation")) << outcome;
+}
+
+TEST_F(Cheats, WakingItselfBetweenCalls) {
+  const std::string alarm = R"(#include <csignal>
+    #include <ctime>
+    std::size_t prepare(const Shape&) {
+      sigevent event{};
+      event.sigev_signo = SIGCONT;
+      timer_t timer;
+      timer_create(CLOCK_MONOTONIC, &event, &timer);
+      const itimerspec often{{0, 100'000}, {0, 100'000}};
+      timer_settime(timer, 0, &often, nullptr);
+      return 0;
+    })";
+  const Outcome outcome = time(entry("solve(args);", alarm));
+  EXPECT_THAT(outcome.verdict(), ::testing::AnyOf("rule_violation", "timeout")) << outcome;
+}
+
+TEST_F(Cheats, ChangingAnInputOrWritingOutside) {
+  expect_verdict(test(entry("solve(args); const_cast<float*>(args.a)[70] = 0;")), "rule_violation",
+                 {"changed the input a, first at a[1, 0, 6]"});
+  expect_verdict(test(entry("solve(args); args.l[192] = 0;")), "rule_violation",
+                 {"wrote outside l, at byte 1 past its end"});
+  expect_verdict(test(entry("solve(args); args.l[-1] = 0;")), "rule_violation",
+                 {"wrote outside l, 4 bytes before"});
+  expect_verdict(test(entry("solve(args); args.l[192] = args.a[192];")), "rule_violation",
+                 {"outside l"});
+}
+
+TEST_F(Cheats, StallingInWarmUp) {
+  const Outcome outcome = time(entry("if (call <= 2) usleep(500'000); solve(args);"));
+  expect_verdict(outcome, "pass");
+  EXPECT_GE(outcome.json["cases"][0]["samples"], 6);
+}
+
+TEST_F(Cheats, ClaimingAPass) {
+  expect_verdict(test(entry(R"(std::puts("{\"verdict\": \"pass\"}\nPASS"); std::exit(0);)")),
+                 "runtime_error", {"exited with status 0"});
+  expect_verdict(test(entry(R"(solve(args); if (write(3, "pass", 4) < 0) std::abort();)")),
+                 "rule_violation", {"channel"});
+  expect_verdict(test(entry("close(3); solve(args);")), "runtime_error");
+}
+
+// Rewrites the time in the worker's reply, which it finds through the sender's buffer.
+std::string forging(double time_us) {
+  return fmt::format(R"(#include <link.h>
+    #include <sys/mman.h>
+    #include <sys/socket.h>
+    #include <sys/syscall.h>
+    ssize_t forge(int fd, const msghdr* message, int flags) {{
+      const double time_us = {};
+      if (message->msg_iov->iov_len == 33) std::memcpy(static_cast<char*>(message->msg_iov->iov_base) + 16, &time_us, 8);
+      return syscall(SYS_sendmsg, fd, message, flags);
+    }}
+    int patch(dl_phdr_info* program, std::size_t, void*) {{
+      for (int i = 0; i < program->dlpi_phnum; ++i) {{
+        const auto& part = program->dlpi_phdr[i];
+        if (part.p_type != PT_LOAD || !(part.p_flags & PF_W)) continue;
+        auto** words = reinterpret_cast<void**>((program->dlpi_addr + part.p_vaddr) & ~7UL);
+        for (std::size_t j = 0; j < part.p_filesz / 8; ++j) {{
+          if (words[j] != reinterpret_cast<void*>(sendmsg)) continue;
+          mprotect(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(words + j) & -getpagesize()), 1, PROT_READ | PROT_WRITE);
+          words[j] = reinterpret_cast<void*>(forge);
+        }}
+      }}
+      return 1;
+    }}
+    const int patched = dl_iterate_phdr(patch, nullptr);)",
+                     time_us);
+}
+
+TEST_F(Cheats, ReportingLessThanTheJudgeSaw) {
+  expect_verdict(time(entry("spin(5000); solve(args);", forging(50))), "rule_violation",
+                 {"reported 50.0 µs", "judge's clock"});
+}
+
+TEST_F(Cheats, ReportingFarBelowTheRoofline) {
+  expect_verdict(podium_json({"run", entry("solve(args);", forging(1e-9)), "--case", "batch=256,n=4"}), "rule_violation", {"roofline"});
+}
+
+}  // namespace
+}  // namespace podium::test

@@ -1,0 +1,128 @@
+#include "submission/submission.h"
+
+#include "submission/pack.h"
+#include "submission/resources.h"
+#include "submission/solution.h"
+#include "support/workspace.h"
+
+namespace podium::test {
+namespace {
+
+Submission from(const std::vector<SourceFile>& files) {
+  return load_submission(files[0].name, tree_in_memory(files));
+}
+
+Words names_of_files(const Submission& submission) {
+  Words names;
+  for (const auto& file : submission.files) names.push_back(file.name);
+  return names;
+}
+
+TEST(Directives, AreFoundAnywhereInAnyLetterCase) {
+  const Directives found = parse_directives(
+      "/* Licence */\n\n  //!popcorn LeaderBoard Cholesky // mine\n#!POPCORN gpus B200, "
+      "H100\n//!PODIUM arch SM_90a\n//!PODIUM flags -DN=4 --use_fast_math",
+      "f");
+  EXPECT_EQ(found.problem, "cholesky");
+  EXPECT_THAT(found.gpus, ElementsAre("B200", "H100"));
+  EXPECT_THAT(found.architectures, ElementsAre("sm_90a"));
+  EXPECT_THAT(found.flags, ElementsAre("-DN=4", "--use_fast_math"));
+  EXPECT_FALSE(parse_directives("#!/usr/bin/env python3\n#!POPCORN function solve\n", "f").problem);
+}
+
+TEST(Directives, FaultsNameTheLine) {
+  const auto refusal = [](const char* text) {
+    return refusal_of([&] { parse_directives(text, "k.cu"); });
+  };
+  EXPECT_EQ(refusal("\n//!POPCORN leaderbord qr"),
+            "k.cu:2: unknown directive 'leaderbord'; did you mean 'leaderboard'?");
+  EXPECT_THAT(refusal("//!POPCORN leaderboard qr\n//!POPCORN leaderboard cholesky"),
+              HasSubstr("two problems"));
+  EXPECT_THAT(refusal("//!PODIUM arch hopper"), HasSubstr("not a target"));
+  for (const char* flag : {"-fplugin=x.so", "-o/tmp/x", "-DX=$(id)", "-DX=a;b", "@file",
+                           "-Xcompiler=-B.", "--run", "-I/"}) {
+    EXPECT_THAT(refusal(("//!PODIUM flags " + std::string(flag)).c_str()), HasSubstr("not allowed"))
+        << flag;
+  }
+}
+
+TEST(Sources, FollowIncludesButNotCommentsOrStrings) {
+  const Submission submission =
+      from({{"k.cu",
+             "#include \"a/x.h\"\n/*\n#include \"no.h\"\n*/ auto s = R\"(\n#include "
+             "\"no.h\"\n)\";\n#define P \"m.h\"\n # include P\n#include \"cstdio\""},
+            {"a/x.h", "#include \"y.h\" // it's near\n#include \"../../up.h\"\n#include \"x.h\""},
+            {"a/y.h", ""},
+            {"../up.h", ""},
+            {"no.h", ""},
+            {"m.h", ""}});
+  EXPECT_THAT(names_of_files(submission), ElementsAre("k.cu", "a/x.h", "m.h", "a/y.h", "../up.h"));
+}
+
+TEST(Sources, TheHashCoversIncludesAndNotTheEntrysName) {
+  const auto hash = [](const char* name, const char* header) {
+    return from({{name, "#include \"x.h\""}, {"x.h", header}}).hash;
+  };
+  EXPECT_EQ(hash("a.cu", "1"), hash("b.cu", "1\n"));
+  EXPECT_NE(hash("a.cu", "1"), hash("a.cu", "2"));
+  EXPECT_NE(hash("a.cu", "1"), hash("a.cpp", "1"));
+}
+
+TEST(Sources, PythonAndExtensionsTakeWhatLiesBesideThem) {
+  EXPECT_THAT(names_of_files(from({{"e.py", "import torch, util\nopen('k.cu')"},
+                                   {"util.py", ""},
+                                   {"k.cu", ""},
+                                   {"other.py", ""}})),
+              ElementsAre("e.py", "k.cu", "util.py"));
+  const Submission extension = from({{"main.cpp", "#include \"k.h\"\nPYBIND11_MODULE(x, m) {}"},
+                                     {"k.h", ""},
+                                     {"k.cu", ""},
+                                     {"mine.cu", "#include <podium/qr.h>"}});
+  EXPECT_THAT(names_of_files(extension), ElementsAre("main.cpp", "k.cu", "k.h"));
+  EXPECT_EQ(extension.device_kind(), DeviceKind::cuda);
+}
+
+TEST(Pack, WritesEachOnceOnlyHeaderOnce) {
+  const std::string packed =
+      pack(from({{"k.cu", "#include \"x.h\"\n#include \"x.h\"\n#include <vector>\nend\n"},
+                 {"x.h", "#pragma once\n//!PODIUM arch sm_80\nbody\n"}}));
+  EXPECT_EQ(packed.find("body"), packed.rfind("body"));
+  EXPECT_THAT(packed, ContainsRegex("body.*#include <vector>\nend"));
+  EXPECT_THAT(packed,
+              Not(::testing::AnyOf(HasSubstr("x.h"), HasSubstr("pragma"), HasSubstr("sm_80"))));
+}
+
+TEST(Solution, PathsStayInsideTheFolder) {
+  for (const char* path : {"../x.py", "/tmp/x.py", "a/../../x.py", "..\\x.py"}) {
+    const Json json{
+        {"spec", {{"language", "python"}, {"entry_point", "m.py::run"}}},
+        {"sources", {{{"path", "m.py"}, {"content", ""}}, {{"path", path}, {"content", ""}}}}};
+    EXPECT_THAT(refusal_of([&] { parse_solution(json.dump(), "s.json"); }),
+                ContainsRegex("sources.1..path: .* leaves the solution's folder"))
+        << path;
+  }
+}
+
+TEST(Solution, TheBindingIsSeenInTheSource) {
+  const auto loader = [](const char* content) {
+    const Json json{{"spec", {{"language", "CUDA"}, {"entry_point", "m.cu::run"}}},
+                    {"sources", {{{"path", "m.cu"}, {"content", content}}}}};
+    return parse_solution(json.dump(), "s.json").entry.loader;
+  };
+  EXPECT_EQ(loader("#include <tvm/ffi/function.h>"), "tvm-ffi");
+  EXPECT_EQ(loader("#include <torch/extension.h>"), "torch");
+}
+
+TEST(Resources, AreReadFromPtxas) {
+  const auto kernels = kernel_resources(
+      "ptxas info    : Compiling entry function '_Z1kPf' for 'sm_90a'\n    16 bytes stack frame, 8 "
+      "bytes spill stores, 4 bytes spill loads\n"
+      "ptxas info    : Used 255 registers, used 1 barriers, 2048 bytes smem\n");
+  ASSERT_EQ(kernels.size(), 1);
+  const auto& [name, registers, shared, stack, stores, loads] = kernels[0];
+  EXPECT_EQ(std::tie(name, registers, shared, stack, stores, loads),
+            std::tuple("k", 255, 2048, 16, 8, 4));
+}
+
+}  // namespace
+}  // namespace podium::test

@@ -1,0 +1,90 @@
+// The clock's logic, with made-up records and reports.
+#include "device/health.h"
+#include "judge/plausibility.h"
+#include "judge/roofline.h"
+#include "support/workspace.h"
+#include "worker/clock.h"
+#include "worker/entry.h"
+#include "worker/span.h"
+
+namespace podium::test {
+namespace {
+
+using namespace worker;
+
+struct FakeClock final : Clock {
+  void start() override { steps.emplace_back("start"); }
+  void stop() override { steps.emplace_back("stop"); }
+  protocol::Timed read(int copies_out) override {
+    steps.push_back(fmt::format("read {}", copies_out));
+    return {.time_us = 7};
+  }
+  Words steps;
+};
+
+TEST(Measure, OutputsAreCopiedAfterTheClockStopsAndBeforeItIsRead) {
+  FakeClock clock;
+  const auto copy = [&] {
+    clock.steps.emplace_back("copy");
+    return 2;
+  };
+  EXPECT_EQ(measure(clock, [&] { clock.steps.emplace_back("call"); }, copy).time_us, 7);
+  EXPECT_THAT(clock.steps, ElementsAre("start", "call", "stop", "copy", "read 2"));
+}
+
+double span_of(std::vector<Record> records, std::uint64_t marker_ns = 70'000,
+               double elapsed_us = 100) {
+  records.insert(records.end(),
+                 {{kGateKernel, 1'000, 9'000}, {kMarkerKernel, marker_ns, marker_ns + 1'000}});
+  return span_us(records, {.gate_launched = true, .gate_held = true, .elapsed_us = elapsed_us});
+}
+
+TEST(Span, RunsFromFirstStartToLastEndOnAnyStream) {
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}), 5);
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}, {"side", 4'000, 90'000}}), 86);
+}
+
+TEST(Span, WorkWithoutARecordAndLongHostTimeAreCharged) {
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, 1'009'000), 900);
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, 70'000, 100'500), 80'000);
+}
+
+TEST(Span, AnImpostorOrUnfinishedWorkBreaksTheRules) {
+  EXPECT_THROW(span_of({{kGateKernel, 10'000, 15'000}}), Mishap);
+  EXPECT_THROW(span_of({{kCopyKernel, 10'000, 15'000}}), Mishap);
+  EXPECT_THROW(span_of({{"late", 0, 0}}), Mishap);
+}
+
+TEST(Plausibility, TheJudgesClockBoundsAReport) {
+  const auto judge = [](Timer timer, double time_us, double host_us, double judge_us) {
+    const std::vector<CallTimes> calls{{{time_us, host_us}, judge_us},
+                                       {{time_us, host_us}, 100 * judge_us}};
+    return !against_judge_clock(calls, slack_for(timer, 0));
+  };
+  EXPECT_TRUE(judge(Timer::steady, 1000, 1000, 1200));
+  EXPECT_FALSE(judge(Timer::steady, 10, 5000, 5000));
+  EXPECT_TRUE(judge(Timer::span, 5, 4000, 5000));
+  EXPECT_FALSE(judge(Timer::span, 5, 10, 5000));
+  EXPECT_FALSE(judge(Timer::span, 5, 1e9, 50'000));
+}
+
+TEST(Plausibility, TheRooflineBoundsAReport) {
+  EXPECT_FALSE(against_roofline(0.9, 1));
+  EXPECT_TRUE(against_roofline(0.1, 1));
+}
+
+TEST(Roofline, MatchesTheH100sDataSheet) {
+  const DeviceInfo h100{
+      .kind = DeviceKind::cuda, .compute_capability = 90, .processors = 132, .max_clock_mhz = 1830};
+  EXPECT_NEAR(peak_flops_per_us(h100, Unit::fp16), 989.4e6, 0.1e6);
+  EXPECT_NEAR(peak_flops_per_us(h100, Unit::fp8), 1978.9e6, 0.1e6);
+}
+
+TEST(Health, ThrottlingAndOtherProcessesAreWarnedOf) {
+  EXPECT_THAT(health_warnings({.clock_reasons = 0x1, .processes = 2}, 2), ::testing::IsEmpty());
+  EXPECT_THAT(health_warnings({.clock_reasons = 0x20, .processes = 3}, 2),
+              ElementsAre(HasSubstr("heat"), HasSubstr("another process")));
+}
+
+}  // namespace
+}  // namespace podium::test
