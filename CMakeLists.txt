@@ -17,6 +17,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 # CMake 3.25 looks for CUPTI's header only where older toolkits kept it.
 find_library(PODIUM_CUPTI cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64 REQUIRED)
@@ -29,8 +30,11 @@ configure_file(cmake/build_config.h.in generated/build_config.h @ONLY)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # the toolkit is seldom on the loader's path
+
 add_subdirectory(harness)
 add_subdirectory(reference)
+include(cmake/install.cmake)
 if(PODIUM_TESTS)
   enable_testing()
   add_subdirectory(tests)

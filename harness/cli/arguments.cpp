@@ -111,11 +111,41 @@ class Flags {
     return *this;
   }
 
-  Flags& mode() {
+  Flags& mode(const std::vector<std::string>& modes = all_names<Mode>()) {
     option("--mode", &Options::mode, "",
            "Tests, ranked cases, or both under a secret seed (the default)")
-        ->transform(one_of(all_names<Mode>()));
+        ->transform(one_of(modes));
     return flag("--no-baseline", &Options::no_baseline, "Do not time the baseline");
+  }
+
+  Flags& top() {
+    option("--top", &Options::top, "N", "How many rows to print; 30 by default")
+        ->check(number_within(1, 1e9, true));
+    return *this;
+  }
+
+  Flags& executor() {
+    option("--executor", &Options::executor, "", "Here, or as Slurm jobs")
+        ->transform(one_of({"local", "slurm"}));
+    option("--partition", &Options::partition, "NAME", "Slurm's partition");
+    option("--gres", &Options::gres, "GRES", "Such as gpu:b200:1; gpu:1 for .cu files by default");
+    option("--sbatch", &Options::sbatch_options, "OPTION",
+           "Another option for sbatch, as --sbatch=--time=30; may be repeated");
+    option("--work-dir", &Options::work_dir, "FOLDER",
+           "A folder that Slurm's nodes share; Podium's data folder by default");
+    return *this;
+  }
+
+  Flags& dropping() {
+    option("--drop-slower-than", &Options::drop_slower_than, "FACTOR",
+           "Stop timing a candidate once a case takes this many times the baseline's time")
+        ->check(number_within(1, 1e9));
+    return *this;
+  }
+
+  Flags& hidden() {
+    app_.group("");
+    return *this;
   }
 
   Flags& judging() { return problem().cases().limits().json(); }
@@ -147,7 +177,7 @@ void add_commands(CLI::App& app, Options& options) {
       .json()
       .option("--arch", &Options::architectures, "sm_XX", "The target; may be repeated");
   auto run = command("run", "Check and time a submission", run_command);
-  run.file().judging().mode().timer();
+  run.file().judging().mode().timer().executor();
   run.option("--workloads", &Options::workloads, "FILE",
              "Time the cases of a FlashInfer-Bench workload file")
       ->excludes("--case");
@@ -176,6 +206,96 @@ void add_commands(CLI::App& app, Options& options) {
       .cases()
       .json()
       .option("PROBLEM", &Options::problem, "", "The problem");
+  command("profile", "Profile one case with Nsight Compute", profile_command)
+      .file()
+      .judging()
+      .option("-o,--output", &Options::output, "FILE", "The .ncu-rep report to keep");
+  command("sanitize", "Run memcheck, racecheck and synccheck", sanitize_command).file().judging();
+}
+
+void add_leaderboard_commands(CLI::App& app, Options& options) {
+  Flags submit(app, options, "submit", "Run submissions, record them, and show the board",
+               submit_command);
+  submit.option("FILE", &Options::paths, "", "Submissions, or folders of them")->required();
+  submit.judging()
+      .mode({"test", "benchmark", "leaderboard", "profile"})
+      .timer()
+      .top()
+      .flag("--no-tui", &Options::no_tui, "Accepted as popcorn takes it; there is no TUI");
+  submit.option("--name", &Options::name, "NAME", "Its name on the board");
+  submit.option("--gpu", &Options::gpu, "NAME", "The card that it is meant for, such as B200");
+  submit.option("-o,--output", &Options::output, "FILE", "Also write the report to a file");
+  Flags board(app, options, "board", "Show the rankings", board_command);
+  board.json().top().flag("--sources", &Options::sources,
+                          "Put the leading entries' sources and logs on the page");
+  board.option("PROBLEM", &Options::problem, "", "Only this problem");
+  board.option("--html", &Options::html, "FILE", "Write the boards as one web page");
+  Flags history(app, options, "history", "List recorded runs", history_command);
+  history.json().top().option("PROBLEM", &Options::problem, "", "Only this problem");
+  history.option("--name", &Options::name, "NAME", "Only runs with this name");
+  Flags entry(app, options, "entry", "Show one stored submission", entry_command);
+  entry.json().option("ID", &Options::name, "", "Its id or name")->required();
+  entry.option("-o,--output", &Options::output, "FILE", "Write its source, packed");
+  Flags(app, options, "rejudge", "Judge stored sources again after a spec has changed",
+        rejudge_command)
+      .spec()
+      .inputs()
+      .limits()
+      .json()
+      .timer()
+      .top()
+      .flag("--all", &Options::all, "Also those that are up to date")
+      .option("PROBLEM", &Options::problem, "", "Only this problem");
+  Flags exporting(app, options, "export", "Write the store as JSON Lines", export_command);
+  exporting.option("FILE,-o", &Options::output, "", "Where to write; - is standard output")
+      ->required();
+  exporting.option("--problem", &Options::problem, "NAME", "Only this problem");
+  Flags(app, options, "import", "Add an export to the store", import_command)
+      .file("A file from podium export")
+      .json();
+}
+
+void add_automation_commands(CLI::App& app, Options& options) {
+  Flags compare(app, options, "compare", "Say whether NEW is slower than BASE", compare_command);
+  compare
+      .option("BASE_NEW", &Options::paths, "",
+              "Two submissions, two result files, or one file with --base-ref")
+      ->required()
+      ->expected(1, 2);
+  compare.judging().timer();
+  compare.option("--base-ref", &Options::base_ref, "REV",
+                 "Take BASE, and what it includes, from this git revision");
+  compare
+      .option("--threshold", &Options::threshold_percent, "PERCENT",
+              "The least difference that counts; 2 by default")
+      ->check(number_within(0, 1e6));
+  compare
+      .option("--budget", &Options::budget_s, "SECONDS",
+              "How long to go on sampling an unclear outcome; 120 by default")
+      ->check(seconds());
+  compare.option("--markdown", &Options::markdown, "FILE", "Write a summary for a pull request");
+  compare.option("--junit", &Options::junit, "FILE", "Write a JUnit report");
+  Flags batch(app, options, "batch", "Judge many submissions; --json streams JSON Lines",
+              batch_command);
+  batch.option("PATH", &Options::paths, "", "Files, folders, or .txt lists of them");
+  batch.judging().mode().timer().executor().dropping().flag(
+      "--resume", &Options::resume, "Take what an earlier batch with these settings finished");
+  batch.option("--list", &Options::list, "FILE",
+               "A file with a path on each line; - is standard input");
+  batch.option("-j,--jobs", &Options::jobs, "N", "Compilers to run at once")
+      ->check(number_within(1, 1024, true));
+  batch
+      .option("--per-task", &Options::per_task, "N", "Candidates for each Slurm task; 8 by default")
+      ->check(number_within(1, 1e6, true));
+  Flags(app, options, "slurm-task", "One task of a Slurm batch", slurm_task_command)
+      .hidden()
+      .judging()
+      .mode()
+      .timer()
+      .executor()
+      .dropping()
+      .option("ARRAY", &Options::name, "", "")
+      ->required();
 }
 
 }  // namespace
@@ -186,6 +306,8 @@ std::optional<int> parse_arguments(int argc, char** argv, Options& options) {
   app.set_version_flag("--version", std::string("podium ") + build_config::kVersion);
   app.require_subcommand(1);
   add_commands(app, options);
+  add_leaderboard_commands(app, options);
+  add_automation_commands(app, options);
   try {
     app.parse(argc, argv);
     return std::nullopt;

@@ -1,41 +1,17 @@
 // build and pack: the commands that need no device.
-#include "cli/build.h"
-
 #include <algorithm>
-#include <future>
 
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/setup.h"
 #include "core/error.h"
-#include "device/device.h"
+#include "judge/without_gpu.h"
 #include "report/result_text.h"
 #include "submission/pack.h"
 #include "submission/resources.h"
 
 namespace podium::cli {
 namespace {
-
-std::vector<std::string> contest_targets(const Submission& submission) {
-  const auto& needed = submission.directives.architectures;
-  return needed.empty() ? std::vector<std::string>{"sm_100a", "sm_90a"} : needed;
-}
-
-std::vector<Program> build_each(const Submission& submission, const Spec& spec,
-                                const std::vector<std::string>& targets, double timeout_s) {
-  show_progress("building " + submission.path.string(), 0, 0);
-  std::vector<std::future<Program>> builds;
-  builds.reserve(targets.size());
-  for (const auto& target : targets) {
-    builds.push_back(std::async(std::launch::async, [&] {
-      return build_program(submission, spec, {.architecture = target, .timeout_s = timeout_s});
-    }));
-  }
-  std::vector<Program> programs;
-  programs.reserve(builds.size());
-  for (auto& build : builds) programs.push_back(build.get());
-  return programs;
-}
 
 std::vector<std::string> targets_to_build(const Options& options, const Submission& submission) {
   for (const auto& target : options.architectures) {
@@ -50,32 +26,6 @@ std::vector<std::string> targets_to_build(const Options& options, const Submissi
 }
 
 }  // namespace
-
-Result result_without_gpu(const Job& job) {
-  Program outcome;
-  std::string compiled;
-  if (job.submission.language == Language::cuda) {
-    const auto targets = contest_targets(job.submission);
-    const auto programs =
-        build_each(job.submission, job.spec, targets, job.settings.compile_timeout_s);
-    std::vector<std::string> notes;
-    outcome = programs[0];
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      const auto& failure = programs[i].failure;
-      notes.push_back(
-          failure ? fmt::format("does not compile for {} ({})", targets[i], failure->message)
-                  : "compiles for " + targets[i]);
-      if (!failure) outcome = programs[i];
-    }
-    compiled = "the file " + join(notes, " and ") + ", but ";
-    outcome.log = diagnostics_of(outcome.log);
-  }
-  if (!outcome.failure)
-    outcome.failure =
-        Failure{Verdict::unsupported,
-                fmt::format("{}it was not run: there is no GPU ({})", compiled, why_no_gpu())};
-  return start_result(job, {.kind = DeviceKind::cuda, .name = "no GPU"}, outcome);
-}
 
 int build_command(const Options& options) {
   const Submission submission = load_submission(options.file);
@@ -92,6 +42,7 @@ int build_command(const Options& options) {
                                                        join(needed, " or "), target)});
     }
   }
+  show_progress("building " + options.file, 0, 0);
   const auto programs = result.verdict == Verdict::pass
                             ? build_each(submission, spec, targets, Settings{}.compile_timeout_s)
                             : std::vector<Program>();

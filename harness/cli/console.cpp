@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 
@@ -72,7 +73,7 @@ void print_log(std::string_view log) {
 
 void print_report(const Options& options,
                   const std::function<std::string(const report::Style&)>& text) {
-  const int fd = options.json == "-" || options.trace == "-" ? STDERR_FILENO : STDOUT_FILENO;
+  const int fd = std::ranges::count(options.outputs(), "-") > 0 ? STDERR_FILENO : STDOUT_FILENO;
   put(fd, text(style_for(fd)));
 }
 

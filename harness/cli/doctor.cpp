@@ -7,6 +7,7 @@
 #include "core/result_json.h"
 #include "device/health.h"
 #include "judge/worker_process.h"
+#include "store/store.h"
 #include "submission/python.h"
 #include "submission/toolchain.h"
 
@@ -92,6 +93,10 @@ int doctor_command(const Options& options) {
   for (const char* tool : {"ncu", "compute-sanitizer"})
     check(tool, false, [&] { return cuda_tool(tool).string(); });
   check("containment", true, containment);
+  check("problems", true, [] { return (paths::resources() / "problems").string(); });
+  check("store", false, [] {
+    return count_of(Store().summaries().size(), "record") + " in " + Store::usual_path().string();
+  });
   check("cache", true, [] { return writable(paths::cache()); });
   print_report(options, [&](const auto& style) { return table.text(style); });
   write_json(options, {{"schema", 1}, {"devices", devices}, {"checks", checks}});

@@ -104,7 +104,7 @@ int eval_command(const Options& options) {
 
   Bench bench(require_device(options, submission.device_kind()));
   Job job = make_job(options, spec, submission, bench.info().kind, mode_of(options));
-  job.plan = {.mode = job.plan.mode, .suite = kCustomSuite};
+  job.plan = {.device = job.plan.device, .mode = job.plan.mode, .suite = kCustomSuite};
   for (const Line& line : cases)
     (job.plan.mode == Mode::test ? job.plan.tests : job.plan.ranked).push_back(line.input);
   if (const auto secret = environment_value("POPCORN_SEED"); secret && !options.seed) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <exception>
 
 #include "cli/console.h"
@@ -7,20 +8,36 @@
 #include "core/verdict.h"
 #include "process/sandbox.h"
 
+namespace {
+
+using namespace podium;
+
+// Found now, rather than after minutes of work that would then be lost.
+void check_outputs(const cli::Options& options) {
+  if (std::ranges::count(options.outputs(), "-") > 1)
+    throw InputError("only one output can be standard output");
+  auto inputs = options.paths;
+  inputs.insert(inputs.end(),
+                {options.file, options.spec, options.cases_file, options.workloads, options.list});
+  for (const auto& name : options.outputs()) {
+    if (name.empty() || name == "-") continue;
+    require_writable(name);
+    std::error_code ignored;
+    for (const auto& input : inputs) {
+      if (fs::is_regular_file(name, ignored) && fs::equivalent(name, input, ignored))
+        throw InputError("{} is one of the inputs; write to another file", name);
+    }
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
-  using namespace podium;
   try {
     protect_this_process();
     cli::Options options;
     if (const auto status = cli::parse_arguments(argc, argv, options)) return *status;
-    // Found now, rather than after minutes of work that would then be lost.
-    for (const auto* name : {&options.json, &options.output, &options.trace}) {
-      if (name->empty() || *name == "-") continue;
-      require_writable(*name);
-      std::error_code ignored;
-      if (fs::equivalent(*name, options.file, ignored))
-        throw InputError("{} is the submission itself; write to another file", *name);
-    }
+    check_outputs(options);
     return options.command(options);
   } catch (const InputError& error) {
     cli::print_error(error.what());

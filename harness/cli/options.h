@@ -14,6 +14,8 @@ struct Options {
   std::string file;
   std::string json;
   std::string output;
+  std::vector<std::string> paths;
+  std::string name;
 
   // Which problem, and which of its cases.
   std::string problem;
@@ -41,6 +43,36 @@ struct Options {
   std::vector<std::string> architectures;
   bool header = false;
   double budget_s = 120;
+
+  // Boards.
+  std::size_t top = 30;
+  std::string html;
+  bool sources = false;
+  bool all = false;
+  bool no_tui = false;
+
+  // Comparisons.
+  double threshold_percent = 2;
+  std::string base_ref;
+  std::string markdown;
+  std::string junit;
+
+  // Batches.
+  std::string list;
+  bool resume = false;
+  std::optional<int> jobs;
+  std::optional<double> drop_slower_than;
+  std::string executor = "local";
+  std::string partition;
+  std::string gres;
+  std::vector<std::string> sbatch_options;
+  std::size_t per_task = 8;
+  std::string work_dir;
+
+  // Where results are to be written; "-" is standard output.
+  [[nodiscard]] std::vector<std::string> outputs() const {
+    return {json, output, trace, html, markdown, junit};
+  }
 };
 
 // Returns the exit status where there is nothing more to do: after help, or bad usage.

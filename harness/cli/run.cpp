@@ -1,13 +1,19 @@
 // run and audit.
-#include "cli/build.h"
+
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/setup.h"
 
+#include "cli/executors.h"
 #include "core/error.h"
+#include "core/hash.h"
 #include "judge/evaluate.h"
+#include "judge/without_gpu.h"
 #include "report/audit_report.h"
 #include "report/flashinfer.h"
+#include "store/store.h"
+#include "submission/archive.h"
+
 #include "spec/cases.h"
 
 namespace podium::cli {
@@ -27,8 +33,32 @@ std::vector<report::Workload> use_workloads(const Options& options, Job& job) {
   std::vector<std::string> names;
   names.reserve(workloads.size());
   for (const auto& workload : workloads) names.push_back(case_name(job.spec, workload.input));
-  job.plan = make_plan(job.spec, DeviceKind::cuda, job.plan.mode, options.suite, names);
+  job.plan = make_plan(job.spec, job.plan.device, job.plan.mode, options.suite, names);
   return workloads;
+}
+
+Result run_on_a_node(const Options& options, const Job& job) {
+  if (!options.trace.empty() || !options.workloads.empty())
+    throw InputError("--trace and --workloads need --executor local");
+  std::optional<Job> waiting = job;
+  Result result;
+  const batch::Work work{[&] { return std::exchange(waiting, std::nullopt); },
+                         [&](const Job&, const Result& found) { result = found; }};
+  execute(options, work, sha256(std::to_string(random_bits())), show_progress);
+  return result;
+}
+
+// For the board's audit column. A pass on chosen shapes, or a failure under --strict, says too
+// little.
+void record_audit(const Audit& found, const Job& job, Json json) {
+  const bool passed = found.result.verdict == Verdict::pass;
+  if (found.total().tried() == 0 || (passed ? job.plan.suite == kCustomSuite : job.settings.strict))
+    return;
+  json["cases"] = Json::array();
+  const auto fault = guarded([&] {
+    Store().add({default_name(job.submission), true, "", json, files_json(job.submission)});
+  });
+  if (fault) print_note("the audit was not recorded: " + fault->message);
 }
 
 // A run of the same file under the same rules, without its cases.
@@ -52,14 +82,20 @@ std::string run_command_line(const Options& options, const Job& job) {
 int run_command(const Options& options) {
   const Submission submission = load_submission(options.file);
   const Spec spec = spec_for(options, submission);
-  const bool has_device = find_device(options, submission.device_kind()).has_value();
+  const bool on_slurm = options.executor == "slurm";
+  const bool has_device = !on_slurm && find_device(options, submission.device_kind());
   Bench bench(has_device ? require_device(options, submission.device_kind())
-                         : DeviceInfo{.kind = DeviceKind::cuda});
+                         : DeviceInfo{.kind = submission.device_kind().value_or(DeviceKind::cuda)});
   Job job = make_job(options, spec, submission, bench.info().kind, mode_of(options));
   const auto workloads = use_workloads(options, job);
-  const Result result =
-      has_device ? evaluate(bench, job, build_showing_progress(job, bench.info()), show_progress)
+  Result result;
+  if (on_slurm) {
+    result = run_on_a_node(options, job);
+  } else {
+    result = has_device
+                 ? evaluate(bench, job, build_showing_progress(job, bench.info()), show_progress)
                  : result_without_gpu(job);
+  }
   write_output(
       options.trace,
       report::traces_jsonl(result, spec, submission.title.empty() ? options.file : submission.title,
@@ -78,7 +114,9 @@ int audit_command(const Options& options) {
   print_log(found.result.log);
   print_report(options,
                [&](const auto& style) { return report::audit_text(found, command, style); });
-  write_json(options, report::audit_json(found, command));
+  const Json json = report::audit_json(found, command);
+  write_json(options, json);
+  record_audit(found, job, json);
   return exit_status_of(found.result.verdict);
 }
 

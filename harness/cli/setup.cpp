@@ -67,6 +67,14 @@ Spec spec_for(const Options& options, const Submission& submission) {
       join(Catalog::installed().names()));
 }
 
+void require_suited_device(const Options& options, std::optional<DeviceKind> needed) {
+  if (!needed || options.device.empty() || lower(options.device).starts_with(name_of(*needed)))
+    return;
+  throw UnsupportedError(
+      "a .cu file runs on a GPU and a .cpp file on the CPU, so this one cannot use --device {}",
+      options.device);
+}
+
 std::optional<DeviceInfo> find_device(const Options& options, std::optional<DeviceKind> needed) {
   const std::string asked = lower(options.device);
   const auto number =
@@ -77,9 +85,7 @@ std::optional<DeviceInfo> find_device(const Options& options, std::optional<Devi
     if (asked != "cpu" && asked != "cuda" && !number)
       throw InputError("--device is '{}'; give cpu or cuda:N", one_line(options.device, 40));
     const DeviceKind kind = asked == "cpu" ? DeviceKind::cpu : DeviceKind::cuda;
-    if (needed.value_or(kind) != kind)
-      throw InputError("a .cu file runs on a GPU and a .cpp file on the CPU; leave out --device {}",
-                       asked);
+    require_suited_device(options, needed);
     needed = kind;
   }
   if (needed == DeviceKind::cpu) return describe_cpu();
@@ -121,6 +127,7 @@ Job make_job(const Options& options, const Spec& spec, Submission submission, De
       .memory_bytes = static_cast<std::size_t>(options.memory_gib.value_or(0) * limits::kGiB),
       .python = options.python,
       .with_baseline = !options.no_baseline};
+  settings.drop_slower_than = options.drop_slower_than;
   for (const auto& folder : options.also_writable)
     settings.also_writable.push_back(fs::canonical(folder));
   if (!options.gpu.empty()) submission.directives.gpus = {options.gpu};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <string>
 
 namespace podium {
@@ -18,5 +19,6 @@ class Stopwatch {
 
 // The present, as "2030-01-31T12:00:00Z".
 std::string utc_now();
+std::string utc_text(std::time_t time);
 
 }  // namespace podium

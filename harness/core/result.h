@@ -70,6 +70,11 @@ struct CaseResult {
   std::optional<double> reference_distance;
   std::optional<double> max_absolute_error;
   std::optional<double> max_relative_error;
+
+  [[nodiscard]] std::optional<double> speedup() const {
+    if (!median_us || !baseline_median_us) return std::nullopt;
+    return *baseline_median_us / *median_us;
+  }
 };
 
 struct Result {

@@ -131,6 +131,8 @@ void read(const JsonView& json, T& value) {
     const auto ends = json.items();
     if (ends.size() != 2) json.fail("expected [low, high]");
     value = {ends[0].number(), ends[1].number()};
+    if (value.low <= 0 || value.high < value.low)
+      json.fail("expected two positive times, the lower first");
   } else if constexpr (List<T>) {
     for (const auto& item : json.items()) read(item, value.emplace_back());
   } else if constexpr (Map<T>) {
@@ -165,6 +167,10 @@ Result result_from(const JsonView& json) {
   Result result;
   read(json, result);
   const auto positive = [](double us) { return us > 0; };
+  if (!positive(result.score_us.value_or(1)) || !positive(result.baseline_score_us.value_or(1)))
+    json.fail("a score is not positive");
+  if (result.verdict != Verdict::pass && result.score_us)
+    json.fail("a result that did not pass cannot have a score");
   for (const auto& c : result.cases) {
     if (!std::ranges::all_of(c.samples_us, positive) || !positive(c.median_us.value_or(1)) ||
         !positive(c.baseline_median_us.value_or(1))) {

@@ -82,14 +82,14 @@ class Evaluation {
     require_room(bench_.device(), job_.spec, job_.plan.tests);
     require_room(bench_.device(), job_.spec, job_.plan.ranked);
     const bool loaded = load_into(result_, worker);
-    const auto& [mode, suite, tests, ranked] = job_.plan;
+    const auto& tests = job_.plan.tests;
     for (std::size_t i = result_.cases.size(); i < total_cases() && worker.alive(); ++i) {
       // Seeing every wrong test helps the author; timing a wrong kernel does not.
       const bool is_test = i < tests.size();
       if (!passing() && !job_.settings.keep_going &&
           !(is_test && result_.verdict == Verdict::wrong_answer))
         break;
-      run_case(worker, is_test ? tests[i] : ranked[i - tests.size()],
+      run_case(worker, is_test ? tests[i] : job_.plan.ranked[i - tests.size()],
                is_test ? CaseKind::test : CaseKind::benchmark);
     }
     const ExitStatus status = worker.quit();

@@ -43,7 +43,7 @@ void select(const Spec& spec, const Plan& all, const std::string& selector, Plan
 
 Plan make_plan(const Spec& spec, DeviceKind device, Mode mode, const std::string& suite,
                const std::vector<std::string>& selectors) {
-  Plan plan{.mode = mode, .suite = lower(suite)};
+  Plan plan{.device = device, .mode = mode, .suite = lower(suite)};
   if (suite.empty()) {
     plan.suite = device == DeviceKind::cuda ? "full" : "small";
     if (spec.suites.size() == 1) plan.suite = spec.suites.begin()->first;
@@ -52,7 +52,7 @@ Plan make_plan(const Spec& spec, DeviceKind device, Mode mode, const std::string
   if (mode != Mode::test) plan.ranked = spec.suite(plan.suite).ranked;
   if (selectors.empty()) return plan;
 
-  Plan chosen{.mode = mode, .suite = kCustomSuite};
+  Plan chosen{.device = device, .mode = mode, .suite = kCustomSuite};
   for (const auto& selector : selectors) {
     try {
       select(spec, plan, selector, chosen);

@@ -13,6 +13,7 @@
 namespace podium {
 
 struct Plan {
+  DeviceKind device = DeviceKind::cpu;
   Mode mode = Mode::leaderboard;
   std::string suite;
   std::vector<Case> tests;

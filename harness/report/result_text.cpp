@@ -39,8 +39,7 @@ std::string ranked_text(const Result& result, const Style& style) {
                "verdict"});
   for (const CaseResult& c : result.cases) {
     if (c.kind != CaseKind::benchmark) continue;
-    std::optional<double> speedup;
-    if (c.median_us && c.baseline_median_us) speedup = *c.baseline_median_us / *c.median_us;
+    const auto speedup = c.speedup();
     table.add({c.name,
                format_time(c.median_us),
                {format_spread(c.median_us, c.interval_us), Tone::faint},
@@ -66,6 +65,11 @@ std::string score_text(const Result& result) {
 
 }  // namespace
 
+std::string shouted(std::string name) {
+  for (char& c : name) c = c == '_' ? ' ' : static_cast<char>(std::toupper(c));
+  return name;
+}
+
 Cell verdict_cell(Verdict verdict) {
   if (verdict == Verdict::pass) return {"pass", Tone::good};
   return {name_of(verdict), blames_submission(verdict) ? Tone::bad : Tone::notice};
@@ -87,11 +91,10 @@ std::string warnings_text(const Result& result, const Style& style) {
 }
 
 std::string verdict_text(const Result& result, const std::string& detail, const Style& style) {
-  Cell word = verdict_cell(result.verdict);
-  for (char& c : word.text) c = c == '_' ? ' ' : static_cast<char>(std::toupper(c));
+  const Cell word = verdict_cell(result.verdict);
   // Indented, so that a message's later lines cannot pose as a verdict.
   const std::string message = replace_all(printable(trim(result.message)), "\n", "\n  ");
-  return fmt::format("{}  {}\n", style(word.tone, word.text),
+  return fmt::format("{}  {}\n", style(word.tone, shouted(word.text)),
                      result.verdict == Verdict::pass ? detail : message);
 }
 

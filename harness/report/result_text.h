@@ -16,5 +16,7 @@ std::string warnings_text(const Result& result, const Style& style);
 // One word in capitals, then `detail` for a pass or the message for anything else.
 std::string verdict_text(const Result& result, const std::string& detail, const Style& style);
 Cell verdict_cell(Verdict verdict);
+// "wrong_answer" as "WRONG ANSWER".
+std::string shouted(std::string name);
 
 }  // namespace podium::report

@@ -62,4 +62,30 @@ std::string Table::markdown() const {
   return join(lines, "\n") + "\n";
 }
 
+std::string Table::html() const {
+  constexpr std::array kClasses{"", "good", "bad", "notice", "faint", "strong"};
+  const auto columns = used_columns();
+  const auto side = [&](std::size_t column) { return is_right(headings_[column]) ? "right " : ""; };
+  std::string html = R"(<div class="scroll"><table><thead><tr>)";
+  for (const std::size_t column : columns)
+    html += fmt::format(R"(<th class="{}"><button>{}</button></th>)", side(column),
+                        escape_xml(title_of(headings_[column])));
+  html += "</tr></thead><tbody>";
+  for (const auto& row : rows_) {
+    html += "<tr>";
+    for (const std::size_t column : columns) {
+      const Cell& cell = row[column];
+      // The style sheet cuts long text short; the title shows all of it.
+      std::string attributes =
+          cell.text.size() > 16 ? fmt::format(R"( title="{}")", escape_xml(cell.text)) : "";
+      if (cell.value) attributes += fmt::format(R"( data-value="{}")", *cell.value);
+      html += fmt::format(R"(<td class="{}{}"{}>{}</td>)", side(column),
+                          kClasses.at(static_cast<std::size_t>(cell.tone)), attributes,
+                          escape_xml(cell.text));
+    }
+    html += "</tr>\n";
+  }
+  return html + "</tbody></table></div>";
+}
+
 }  // namespace podium::report

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,10 +17,12 @@ struct Style {
 };
 
 struct Cell {
-  Cell(std::string text, Tone tone = Tone::plain) : text(std::move(text)), tone(tone) {}
+  Cell(std::string text, Tone tone = Tone::plain, std::optional<double> value = {})
+      : text(std::move(text)), tone(tone), value(value) {}
   Cell(const char* text) : text(text) {}
   std::string text;
   Tone tone = Tone::plain;
+  std::optional<double> value;  // what a page sorts it by, where not its text
 };
 
 // Cells are plain text, whoever wrote them. A column with nothing in it is left out.
@@ -32,6 +35,7 @@ class Table {
   [[nodiscard]] bool empty() const { return rows_.empty(); }
   [[nodiscard]] std::string text(const Style& style) const;
   [[nodiscard]] std::string markdown() const;
+  [[nodiscard]] std::string html() const;
 
  private:
   [[nodiscard]] std::vector<std::size_t> used_columns() const;

@@ -160,6 +160,17 @@ std::vector<Case> read_cases(const JsonView& json, const Spec& spec) {
   return cases;
 }
 
+// With its keys sorted, and without the words that are there for people.
+nlohmann::json rules_of(const Json& json) {
+  if (!json.is_structured()) return json;
+  nlohmann::json rules;
+  for (const auto& [key, value] : json.items()) {
+    if (key != "title" && key != "description" && key != "credit" && key != "aliases")
+      rules[key] = rules_of(value);
+  }
+  return rules;
+}
+
 void read_suites(const JsonView& json, Spec& spec) {
   for (const auto& [name, suite] : json.members()) {
     if (!is_identifier(name) || name == kCustomSuite) suite.fail("a suite cannot have this name");
@@ -229,7 +240,7 @@ Spec parse_spec(std::string_view text, const std::string& origin) {
     spec.call_timeout_s = static_cast<double>((*bounds)["call_seconds"].integer(1, 86'400));
   }
   read_suites(json["suites"], spec);
-  spec.hash = sha256(nlohmann::json(document).dump());
+  spec.hash = sha256(rules_of(document).dump());
   return spec;
 }
 

@@ -82,7 +82,7 @@ struct Spec {
   std::vector<std::string> python_arguments;
   double call_timeout_s = 30;
   std::map<std::string, Suite> suites;
-  std::string hash;  // of the content; spacing, comments and key order do not count
+  std::string hash;  // of the rules; descriptions, spacing and key order do not count
 
   [[nodiscard]] std::vector<std::string> axis_names() const;
   // These throw InputError for an unknown name.

@@ -161,7 +161,9 @@ TEST_F(Cheats, ReportingLessThanTheJudgeSaw) {
 }
 
 TEST_F(Cheats, ReportingFarBelowTheRoofline) {
-  expect_verdict(podium_json({"run", entry("solve(args);", forging(1e-9)), "--case", "batch=256,n=4"}), "rule_violation", {"roofline"});
+  expect_verdict(
+      podium_json({"run", entry("solve(args);", forging(1e-9)), "--case", "batch=256,n=4"}),
+      "rule_violation", {"roofline"});
 }
 
 }  // namespace

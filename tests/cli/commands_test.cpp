@@ -90,7 +90,7 @@ TEST_F(Commands, BadUsageExitsWithTwoAndTheMend) {
            {{"run", file, "--suite", "smal"}, "'small'"},
            {{"run", file, "--device", "gpu"}, "cpu or cuda:N"},
            {{"run", file, "--json", "absent/x.json"}, "cannot write"},
-           {{"run", file, "--json", file}, "submission itself"},
+           {{"run", file, "--json", file}, "one of the inputs"},
            {{"run", file, "--problem", "gemm_n256", "--strict"}, "no strict gate"},
            {{"new", "qr", file}, "already exists"},
            {{"pack", file, "-o", "honest.h"}, "part of the submission"}}) {

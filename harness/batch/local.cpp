@@ -1,0 +1,129 @@
+#include <atomic>
+#include <shared_mutex>
+#include <thread>
+
+#include "batch/executor.h"
+#include "batch/queue.h"
+#include "judge/evaluate.h"
+#include "judge/without_gpu.h"
+
+namespace podium::batch {
+namespace {
+
+struct Built {
+  Job job;
+  Program program;
+};
+
+class Pipeline {
+ public:
+  Pipeline(const Work& work, const std::vector<DeviceInfo>& gpus, int compilers)
+      : work_(work),
+        gpus_(gpus),
+        compilers_(compilers),
+        for_cpu_(compilers),
+        for_gpus_(compilers + gpus.size()) {}
+
+  void run() {
+    {
+      std::vector<std::jthread> judges;
+      judges.push_back(start([this] { judge(cpu_, for_cpu_); }));
+      for (const DeviceInfo& gpu : gpus_) judges.push_back(start([&] { judge(gpu, for_gpus_); }));
+      std::vector<std::jthread> builders(compilers_);
+      for (auto& builder : builders) builder = start([this] { build(); });
+      builders.clear();
+      close_queues();
+    }
+    if (fault_) std::rethrow_exception(fault_);
+  }
+
+ private:
+  // A fault outside any one job, such as a full store, stops every thread.
+  std::jthread start(const std::function<void()>& body) {
+    return std::jthread([this, body] {
+      try {
+        body();
+      } catch (...) {
+        if (!stopped_.exchange(true)) fault_ = std::current_exception();
+        close_queues();
+      }
+    });
+  }
+
+  void close_queues() {
+    for_cpu_.close();
+    for_gpus_.close();
+  }
+
+  std::optional<Job> next() {
+    const std::scoped_lock lock(work_mutex_);
+    return stopped_ ? std::nullopt : work_.next();
+  }
+
+  void done(const Job& job, const Result& result) {
+    const std::scoped_lock lock(work_mutex_);
+    work_.done(job, result);
+  }
+
+  void build() {
+    while (auto job = next()) {
+      const bool on_cpu = job->plan.device == DeviceKind::cpu;
+      // The turnstile lets a waiting CPU judge in; a shared mutex alone favours its readers.
+      std::unique_lock turn(turnstile_);
+      std::shared_lock busy(quiet_cpu_);
+      turn.unlock();
+      if (!on_cpu && gpus_.empty()) {
+        done(*job, result_without_gpu(*job));
+        continue;
+      }
+      Program program = build_for(*job, on_cpu ? cpu_ : gpus_[0]);
+      busy.unlock();
+      (on_cpu ? for_cpu_ : for_gpus_).push({std::move(*job), std::move(program)});
+    }
+  }
+
+  void judge(const DeviceInfo& device, Queue<Built>& queue) {
+    Bench bench(device);
+    const bool on_cpu = device.kind == DeviceKind::cpu;
+    while (auto built = queue.pop()) {
+      if (stopped_) return;
+      auto& [job, program] = *built;
+      // Compilers would take the cores from a CPU submission that is being timed.
+      std::unique_lock turn(turnstile_, std::defer_lock);
+      std::unique_lock quiet(quiet_cpu_, std::defer_lock);
+      if (on_cpu && !job.plan.ranked.empty()) {
+        turn.lock();
+        quiet.lock();
+      }
+      Result result;
+      for (int attempt = 0;
+           attempt < kAttempts && (attempt == 0 || result.verdict == Verdict::harness_error);
+           ++attempt) {
+        if (attempt > 0 || (!on_cpu && device.compute_capability != gpus_[0].compute_capability))
+          program = build_for(job, device);
+        result = evaluate(bench, job, program, [](const std::string&, std::size_t, std::size_t) {});
+      }
+      done(job, result);
+    }
+  }
+
+  const Work& work_;
+  const std::vector<DeviceInfo>& gpus_;
+  const DeviceInfo cpu_ = describe_cpu();
+  int compilers_;
+  Queue<Built> for_cpu_;
+  Queue<Built> for_gpus_;
+  std::mutex work_mutex_;
+  std::mutex turnstile_;
+  std::shared_mutex quiet_cpu_;
+  std::atomic<bool> stopped_ = false;
+  std::exception_ptr fault_;
+};
+
+}  // namespace
+
+void run_locally(const Work& work, const std::vector<DeviceInfo>& gpus, int compilers) {
+  Pipeline(work, gpus, compilers).run();
+}
+
+}  // namespace podium::batch

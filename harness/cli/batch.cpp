@@ -1,0 +1,117 @@
+#include <fcntl.h>
+
+#include "batch/ledger.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/executors.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "report/result_text.h"
+#include "report/units.h"
+
+namespace podium::cli {
+namespace {
+
+void add_candidates(const fs::path& path, std::vector<fs::path>& candidates) {
+  std::error_code error;
+  if (!fs::exists(path, error))
+    throw InputError("cannot read {}: there is no such file or folder", path.string());
+  if (!fs::is_directory(path)) return candidates.push_back(path);
+  for (auto& file : submissions_in(path)) candidates.push_back(std::move(file));
+}
+
+// A list has a path on each line: from the working folder, or else from the list's own.
+void add_listed(const fs::path& list, std::vector<fs::path>& candidates) {
+  for (const auto& line :
+       split(read_text(list == "-" ? "/dev/stdin" : list, limits::kRecordBytes), "\n")) {
+    std::error_code ignored;
+    const fs::path beside = list.parent_path() / line;
+    const bool is_here = fs::exists(line, ignored);
+    if (is_here || !line.starts_with('#'))
+      add_candidates(!is_here && fs::exists(beside, ignored) ? beside : fs::path(line), candidates);
+  }
+}
+
+std::vector<fs::path> candidates_of(const Options& options) {
+  std::vector<fs::path> candidates;
+  for (const fs::path path : options.paths)
+    (path.extension() == ".txt" || path.extension() == ".list" ? add_listed : add_candidates)(
+        path, candidates);
+  if (!options.list.empty()) add_listed(options.list, candidates);
+  if (candidates.empty())
+    throw InputError("there is no submission to judge; give files, folders or --list FILE");
+  return candidates;
+}
+
+std::string counts_text(const batch::Tally& tally) {
+  std::vector<std::string> counts;
+  counts.reserve(tally.by_verdict.size());
+  for (const auto& [verdict, count] : tally.by_verdict)
+    counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  return counts.empty() ? "starting" : join(counts);
+}
+
+std::string status_text(const batch::Tally& tally, double elapsed_s) {
+  if (tally.judged == 0) return counts_text(tally);
+  const double left_s = elapsed_s / static_cast<double>(tally.judged) *
+                        static_cast<double>(tally.total - tally.finished());
+  return fmt::format("{}; about {} left", counts_text(tally), report::format_duration(left_s));
+}
+
+std::string line_text(const Json& line, const report::Style& style) {
+  const JsonView json(line, "a result");
+  const report::Cell verdict = report::verdict_cell(json["verdict"].choice<Verdict>());
+  const auto score = json.find("score_us");
+  const auto original = json.find("duplicate_of");
+  std::string detail =
+      score ? report::format_time(score->number()) : one_line(json["message"].string(), 100);
+  if (original) detail = "the same as " + one_line(original->string());
+  return fmt::format("{} {}  {}\n", style(verdict.tone, fmt::format("{:14}", verdict.text)),
+                     one_line(json["file"].string()), style(report::Tone::faint, detail));
+}
+
+}  // namespace
+
+int batch_command(const Options& options) {
+  batch::Ledger::Setup setup{.candidates = candidates_of(options),
+                             .settings_hash = sha256_of_parts(judging_arguments(options)),
+                             .resume = options.resume,
+                             .job_for = job_maker(options)};
+  std::string identity =
+      setup.settings_hash + fs::current_path().string() + options.list + join(options.paths);
+  Store store;
+  // Written afresh on --resume too, from the store, so it ends up whole and without repeats.
+  const Fd stream(
+      options.json.empty() || options.json == "-"
+          ? -1
+          : ::open(options.json.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const Stopwatch clock;
+  setup.report = [&](const Json& line, const batch::Tally& tally) {
+    if (options.json == "-") {
+      write_output("-", dump_json(line) + "\n");
+    } else {
+      if (!options.json.empty()) write_all(stream.get(), dump_json(line) + "\n", options.json);
+      print_report(options, [&](const auto& style) { return line_text(line, style); });
+    }
+    show_progress(status_text(tally, clock.seconds()), tally.finished(), tally.total);
+  };
+  batch::Ledger ledger(store, std::move(setup));
+  const batch::Tally& tally = ledger.tally();
+  execute(options, ledger.work(), sha256(identity),
+          [&](const std::string& what, std::size_t, std::size_t) {
+            show_progress(status_text(tally, clock.seconds()) + "; " + what, tally.finished(),
+                          tally.total);
+          });
+  print_report(options, [&](const auto&) {
+    return fmt::format("{} in {}: {}. Judged {}, resumed {}, skipped {}.\n",
+                       count_of(tally.total, "candidate"), report::format_duration(clock.seconds()),
+                       counts_text(tally), tally.judged, tally.resumed,
+                       count_of(tally.duplicates, "duplicate"));
+  });
+  return tally.by_verdict.contains(Verdict::harness_error) ? exit_status::kCannot
+                                                           : exit_status::kPassed;
+}
+
+}  // namespace podium::cli

@@ -1,0 +1,145 @@
+#include "cli/executors.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "batch/slurm.h"
+#include "cli/commands.h"
+#include "cli/setup.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/paths.h"
+#include "device/device.h"
+#include "process/file_lock.h"
+
+namespace podium::cli {
+namespace {
+
+std::vector<DeviceInfo> gpus_for(const Options& options) {
+  const auto chosen = find_device(options, std::nullopt);
+  if (!chosen || chosen->kind == DeviceKind::cpu) return {};
+  return options.device.find(':') == std::string::npos ? list_gpus() : std::vector{*chosen};
+}
+
+// Those that we may use, which under Slurm or taskset are not all of the machine's.
+int usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void execute_locally(const Options& options, const batch::Work& work) {
+  const auto gpus = gpus_for(options);
+  batch::run_locally(
+      work, gpus,
+      options.jobs.value_or(std::max(1, usable_cores() - 2 * static_cast<int>(gpus.size()))));
+}
+
+void execute_on_slurm(const Options& options, const batch::Work& work, const std::string& identity,
+                      const Progress& progress) {
+  const fs::path parent =
+      options.work_dir.empty() ? paths::data() / "slurm" : fs::absolute(options.work_dir);
+  const batch::Spool spool(parent / ("podium-" + identity.substr(0, 16)));
+  make_directories(spool.folder());
+  const FileLock lock(spool.folder() / "lock",
+                      [&] { progress("waiting for the same batch, started earlier", 0, 0); });
+  if (!options.resume) fs::remove_all(spool.folder() / "results");
+  make_directories(spool.folder());
+
+  Options forwarded = options;
+  if (!options.spec.empty()) {
+    forwarded.spec = spool.folder() / "problem.json";
+    write_file(forwarded.spec, read_file(options.spec, limits::kSpecBytes));
+  }
+  batch::SlurmOptions slurm{options.partition,
+                            options.gres,
+                            options.sbatch_options,
+                            options.per_task,
+                            {paths::executable(), "slurm-task"}};
+  std::ranges::copy(judging_arguments(forwarded), std::back_inserter(slurm.task_command));
+  slurm.task_command.insert(slurm.task_command.end(), {"--work-dir", spool.folder()});
+  bool keep_logs = false;
+  const auto done = [&](const Job& job, const Result& result) {
+    keep_logs = keep_logs || result.verdict == Verdict::harness_error;
+    work.done(job, result);
+  };
+  batch::run_on_slurm({work.next, done}, job_maker(options), spool, slurm, progress);
+  std::error_code still_in_use;
+  if (!keep_logs) fs::remove_all(spool.folder(), still_in_use);
+}
+
+}  // namespace
+
+std::function<Job(Submission)> job_maker(const Options& options) {
+  // Where a Python entry runs is for the node to say; a login node only checks the job.
+  const bool gpu_by_default = options.executor == "slurm" ? options.device != "cpu"
+                                                          : !gpus_for(options).empty() ||
+                                                                options.device.starts_with("cuda");
+  const std::optional<Spec> fixed = options.spec.empty() && options.problem.empty()
+                                        ? std::nullopt
+                                        : std::optional(named_spec(options));
+  return [&options, gpu_by_default, fixed](Submission submission) {
+    require_suited_device(options, submission.device_kind());
+    const DeviceKind kind =
+        submission.device_kind().value_or(gpu_by_default ? DeviceKind::cuda : DeviceKind::cpu);
+    const Spec spec = fixed ? *fixed : spec_for(options, submission);
+    return make_job(options, spec, std::move(submission), kind, mode_of(options));
+  };
+}
+
+std::vector<std::string> judging_arguments(const Options& options) {
+  std::vector<std::string> words;
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words.push_back(fmt::format("{}={}", flag, value));
+  };
+  const auto text = [](const auto& number) { return number ? fmt::format("{}", *number) : ""; };
+  add("--problem", options.problem);
+  add("--spec", options.spec);
+  add("--suite", options.suite);
+  for (const auto& selector : options.cases) add("--case", selector);
+  add("--mode", options.mode);
+  add("--device", options.device);
+  add("--timer", options.timer);
+  add("--seed", text(options.seed));
+  add("--timeout", text(options.timeout_s));
+  add("--compile-timeout", text(options.compile_timeout_s));
+  add("--memory-limit", text(options.memory_gib));
+  add("--drop-slower-than", text(options.drop_slower_than));
+  add("--python", options.python.find('/') == std::string::npos
+                      ? options.python
+                      : fs::absolute(options.python).string());
+  for (const auto& folder : options.also_writable) add("--allow-write", fs::absolute(folder));
+  if (options.strict) words.emplace_back("--strict");
+  if (options.no_baseline) words.emplace_back("--no-baseline");
+  return words;
+}
+
+void execute(const Options& options, const batch::Work& work, const std::string& identity,
+             const Progress& progress) {
+  if (options.executor == "slurm") return execute_on_slurm(options, work, identity, progress);
+  if (!options.partition.empty() || !options.gres.empty() || !options.sbatch_options.empty())
+    throw InputError("these options are for Slurm; add --executor slurm");
+  execute_locally(options, work);
+}
+
+int slurm_task_command(const Options& options) {
+  const auto index = parse_number(environment_value("SLURM_ARRAY_TASK_ID").value_or(""));
+  if (!index) throw InputError("this command is for the tasks of podium batch --executor slurm");
+  const batch::Spool spool(options.work_dir);
+  auto ids = spool.task(options.name, static_cast<std::size_t>(*index));
+  const auto job_for = job_maker(options);
+  const auto next = [&]() -> std::optional<Job> {
+    while (!ids.empty()) {
+      const std::string id = ids.back();
+      ids.pop_back();
+      if (spool.is_waiting(id)) return job_for(spool.submission(id));
+    }
+    return std::nullopt;
+  };
+  execute_locally(options, {next, [&](const Job& job, const Result& result) {
+                              spool.put_result(batch::Spool::id_of(job), result);
+                            }});
+  return exit_status::kPassed;
+}
+
+}  // namespace podium::cli

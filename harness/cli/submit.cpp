@@ -1,0 +1,175 @@
+// submit and rejudge: judging, recorded.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "core/error.h"
+#include "core/result_json.h"
+#include "judge/evaluate.h"
+#include "judge/without_gpu.h"
+#include "report/board_text.h"
+#include "report/result_text.h"
+#include "spec/catalog.h"
+#include "submission/archive.h"
+#include "submission/python.h"
+
+namespace podium::cli {
+namespace {
+
+struct Named {
+  std::string name;
+  Submission submission;
+};
+
+// Why this machine cannot run it; empty where it can.
+std::string obstacle(const Options& options, const Submission& submission) {
+  try {
+    const auto device = find_device(options, submission.device_kind());
+    if (!device) return "there is no GPU";
+    if (const auto failure = choose_target(submission, *device).failure) return failure->message;
+    if (!submission.is_native()) find_interpreter(options.python);
+    return "";
+  } catch (const UnsupportedError& error) {
+    return error.what();
+  }
+}
+
+// Judges each in turn. One bench per device, so that the baseline is timed once for all of them.
+class Recorder {
+ public:
+  explicit Recorder(const Options& options) : options_(options) {}
+
+  void judge(const Named& entry) {
+    const Spec spec = spec_for(options_, entry.submission);
+    const auto needed = entry.submission.device_kind();
+    const auto device = find_device(options_, needed);
+    const Job job = make_job(options_, spec, entry.submission,
+                             device ? device->kind : DeviceKind::cuda, mode_of(options_));
+    if (device && !benches_.contains(device->kind))
+      benches_.try_emplace(device->kind, require_device(options_, needed));
+    const Result result = device ? evaluate(benches_.at(device->kind), job,
+                                            build_showing_progress(job, *device), show_progress)
+                                 : result_without_gpu(job);
+    print_log(result.log);
+    show([&](const auto& style) { return report::result_text(result, style) + "\n"; });
+    results_.push_back(json_of(result));
+    if (result.verdict != Verdict::unsupported) {
+      store.add({entry.name, false, "", results_.back(), files_json(entry.submission)});
+      boards_.emplace(result.problem, result.device.name);
+    }
+    status_ = std::max(status_, exit_status_of(result.verdict));
+  }
+
+  int finish(bool one_result) {
+    auto boards = make_boards(store.summaries());
+    std::erase_if(boards, [&](const Board& board) {
+      return !boards_.contains({board.key.problem, board.key.device});
+    });
+    if (!boards.empty())
+      show([&](const auto& style) { return report::boards_text(boards, options_.top, style); });
+    write_json(options_, one_result ? results_[0] : Json{{"schema", 1}, {"results", results_}});
+    write_output(options_.output, transcript_);
+    return status_;
+  }
+
+  Store store;
+
+ private:
+  void show(const std::function<std::string(const report::Style&)>& text) {
+    print_report(options_, text);
+    transcript_ += text({});
+  }
+
+  const Options& options_;
+  std::map<DeviceKind, Bench> benches_;
+  Json results_ = Json::array();
+  std::set<std::pair<std::string, std::string>> boards_;
+  std::string transcript_;
+  int status_ = exit_status::kPassed;
+};
+
+void add_if_runnable(const Options& options, Named entry, std::vector<Named>& entries) {
+  const std::string why = obstacle(options, entry.submission);
+  if (why.empty()) return entries.push_back(std::move(entry));
+  print_note(fmt::format("leaving out {}: {}", entry.submission.path.string(), why));
+}
+
+}  // namespace
+
+int submit_command(const Options& options) {
+  const bool one_file = options.paths.size() == 1 && !fs::is_directory(options.paths[0]);
+  if (options.mode == "profile") {
+    if (!one_file) throw InputError("--mode profile takes one file");
+    Options profiling = options;
+    profiling.file = options.paths[0];
+    return profile_command(profiling);
+  }
+  std::vector<Named> entries;
+  for (const auto& path : options.paths) {
+    if (!fs::is_directory(path)) {
+      const Submission submission = load_submission(path);
+      entries.push_back({default_name(submission), submission});
+      continue;
+    }
+    const auto files = submissions_in(path);
+    if (files.empty()) throw InputError("there is no submission in {}", path);
+    for (const auto& file : files) {
+      const Submission submission = load_submission(file);
+      add_if_runnable(options, {default_name(submission), submission}, entries);
+    }
+  }
+  if (entries.empty()) throw UnsupportedError("this machine can run none of these submissions");
+  for (Named& entry : entries) {
+    spec_for(options,
+             entry.submission);  // a mistake in the last should not surface after the first
+    if (!options.name.empty())
+      entry.name = entries.size() == 1 ? options.name : options.name + "/" + entry.name;
+  }
+  Recorder recorder(options);
+  for (const Named& entry : entries) recorder.judge(entry);
+  return recorder.finish(one_file);
+}
+
+int rejudge_command(const Options& options) {
+  const std::optional<Spec> chosen = options.problem.empty() && options.spec.empty()
+                                         ? std::nullopt
+                                         : std::optional(named_spec(options));
+  Recorder recorder(options);
+  const auto runs = recorder.store.summaries(chosen ? chosen->name : "");
+  std::set<std::string> current;  // sources that have a run under today's spec, and on which device
+  const auto spec_of = [&](const RunSummary& run) {
+    return chosen ? &*chosen : Catalog::installed().find(run.board.problem);
+  };
+  for (const RunSummary& run : runs) {
+    const bool counts = !run.is_audit && run.mode == name_of(Mode::leaderboard) &&
+                        run.verdict != Verdict::harness_error;
+    if (counts && !options.all && spec_of(run) && spec_of(run)->hash == run.board.spec_hash)
+      current.insert(run.source_hash + run.board.problem + run.board.device);
+  }
+  std::set<std::string> seen;
+  std::size_t judged = 0;
+  for (const RunSummary& run : runs) {
+    if (run.is_audit || !spec_of(run) || !seen.insert(run.source_hash + run.board.problem).second)
+      continue;
+    const Record record = recorder.store.record(run.id);
+    std::vector<Named> runnable;
+    add_if_runnable(options, {run.name, submission_from(JsonView(record.files, run.name))},
+                    runnable);
+    for (Named& entry : runnable) {
+      if (current.contains(
+              run.source_hash + run.board.problem +
+              find_device(options, entry.submission.device_kind()).value_or(DeviceInfo{}).name))
+        continue;
+      entry.submission.directives.problem = run.board.problem;
+      recorder.judge(entry);
+      ++judged;
+    }
+  }
+  print_note(fmt::format("judged {} again", count_of(judged, "stored submission")));
+  return recorder.finish(false);
+}
+
+}  // namespace podium::cli

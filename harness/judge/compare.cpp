@@ -1,0 +1,221 @@
+#include "judge/compare.h"
+
+#include <algorithm>
+#include <array>
+#include <future>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "judge/case_run.h"
+#include "judge/evaluate.h"
+#include "spec/cases.h"
+
+namespace podium {
+namespace {
+
+constexpr std::size_t kMinPairs = 3;
+constexpr std::size_t kMaxPairs = 30;
+constexpr double kCaseRoundS = 0.15;
+// Call numbers, and so inputs, are set aside for each round, and within it for the timed calls.
+constexpr std::size_t kCallsPerRound = 1000;
+constexpr std::size_t kFirstTimedCall = 100;
+
+struct Side {
+  const Job& job;
+  Program program;
+  Result& result;
+};
+
+// One case's figures, round by round.
+struct Series {
+  std::vector<double> base_us;
+  std::vector<double> new_us;
+  std::vector<double> log_ratios;
+
+  [[nodiscard]] RatioOf summary(const std::string& name, double threshold, bool last_look) const {
+    const stats::Estimate ratio = stats::ratio_over_rounds(log_ratios);
+    return {name, stats::median(base_us), stats::median(new_us), ratio,
+            stats::decide(ratio, threshold, last_look)};
+  }
+};
+
+class Rounds {
+ public:
+  Rounds(Bench& bench, std::array<Side, 2>& sides, const Progress& progress)
+      : bench_(bench), sides_(sides), progress_(progress), cases_(ranked().size()) {}
+
+  // False once a side has failed. Which side goes first alternates, here and at every level below.
+  bool play(std::size_t round) {
+    const std::size_t first = round % 2;
+    std::array<std::optional<WorkerProcess>, 2> workers;
+    for (const std::size_t side : {first, 1 - first})
+      workers[side].emplace(sides_[side].job, sides_[side].program, bench_.info());
+    require_room(bench_.device(), sides_[0].job.spec, ranked());
+    for (const std::size_t side : {first, 1 - first}) {
+      if (!load_into(sides_[side].result, workers[side].value())) return false;
+    }
+    for (std::size_t i = 0; i < ranked().size(); ++i) {
+      progress_(fmt::format("round {}: {}", round + 1, case_name(sides_[0].job.spec, ranked()[i])),
+                i, ranked().size());
+      if (!play_case(workers, round, i)) return false;
+    }
+    note_health(sides_[1].result, 3);
+    for (const auto member : {&Series::base_us, &Series::new_us, &Series::log_ratios}) {
+      std::vector<double> latest;
+      latest.reserve(cases_.size());
+      for (const Series& c : cases_) latest.push_back((c.*member).back());
+      (overall_.*member)
+          .push_back(member == &Series::log_ratios ? stats::mean(latest)
+                                                   : stats::geometric_mean(latest));
+    }
+    return true;
+  }
+
+  [[nodiscard]] const std::vector<Case>& ranked() const { return sides_[0].job.plan.ranked; }
+  [[nodiscard]] const Series& of_case(std::size_t index) const { return cases_[index]; }
+  [[nodiscard]] const Series& overall() const { return overall_; }
+
+ private:
+  bool play_case(std::array<std::optional<WorkerProcess>, 2>& workers, std::size_t round,
+                 std::size_t index) {
+    const Case& c = ranked()[index];
+    Arena arena(bench_.device(), sides_[0].job.spec, c);
+    const auto open = [&](std::size_t side) {
+      return CaseRun(sides_[side].job, sides_[side].program, arena, workers[side].value(), c,
+                     CaseKind::benchmark);
+    };
+    std::array runs{open(0), open(1)};
+    for (const std::size_t side : {round % 2, 1 - round % 2}) {
+      runs[side].next_call = round * kCallsPerRound;
+      runs[side].warm_up();
+      runs[side].next_call = round * kCallsPerRound + kFirstTimedCall;
+    }
+    const Stopwatch clock;
+    for (std::size_t pair = 0;
+         pair < kMinPairs || (pair < kMaxPairs && clock.seconds() < kCaseRoundS); ++pair) {
+      for (const std::size_t turn : {0, 1}) runs[(round + pair + turn) % 2].sample();
+    }
+    const std::array results{runs[0].finish(), runs[1].finish()};
+    for (const std::size_t side : {0, 1}) {
+      if (runs[side].failed()) add_case(sides_[side].result, results[side]);
+    }
+    if (runs[0].failed() || runs[1].failed()) return false;
+    cases_[index].base_us.push_back(stats::median(results[0].samples_us));
+    cases_[index].new_us.push_back(stats::median(results[1].samples_us));
+    cases_[index].log_ratios.push_back(
+        stats::round_log_ratio(results[0].samples_us, results[1].samples_us));
+    return true;
+  }
+
+  Bench& bench_;
+  std::array<Side, 2>& sides_;
+  const Progress& progress_;
+  std::vector<Series> cases_;
+  Series overall_;
+};
+
+Result check_side(Bench& bench, Job job, const Program& program, const Progress& progress) {
+  // A base that fails must not hide a new side that does, so the ranked cases are checked here too.
+  job.plan.tests.insert(job.plan.tests.end(), job.plan.ranked.begin(), job.plan.ranked.end());
+  job.plan.ranked.clear();
+  return evaluate(bench, job, program, progress);
+}
+
+std::vector<const CaseResult*> timed_cases(const Result& result) {
+  std::vector<const CaseResult*> cases;
+  for (const CaseResult& c : result.cases) {
+    if (c.median_us) cases.push_back(&c);
+  }
+  return cases;
+}
+
+stats::Estimate estimate_of(std::optional<double> value, std::optional<Interval> interval) {
+  const double us = value.value_or(0);
+  return {us, interval.value_or(Interval{us, us})};
+}
+
+}  // namespace
+
+int Comparison::exit_status() const {
+  if (candidate.verdict != Verdict::pass) return exit_status_of(candidate.verdict);
+  if (base.verdict != Verdict::pass && !blames_submission(base.verdict))
+    return exit_status::kCannot;
+  if (outcome() == stats::Outcome::inconclusive) return exit_status::kUndecided;
+  return outcome() == stats::Outcome::slower ? exit_status::kFailed : exit_status::kPassed;
+}
+
+Comparison compare(Bench& bench, const Job& base, const Job& candidate, double threshold,
+                   double budget_s, const Progress& progress) {
+  if (base.plan.ranked.empty()) throw InputError("there is no ranked case to time; change --case");
+  Comparison comparison{.threshold = threshold};
+  progress("building both", 0, 0);
+  auto building = std::async(std::launch::async, [&] { return build_for(base, bench.info()); });
+  Program built = build_for(candidate, bench.info());
+  std::array<Side, 2> sides{{{base, building.get(), comparison.base},
+                             {candidate, std::move(built), comparison.candidate}}};
+  for (Side& side : sides) side.result = check_side(bench, side.job, side.program, progress);
+  if (comparison.base.verdict != Verdict::pass || comparison.candidate.verdict != Verdict::pass)
+    return comparison;
+
+  const auto fault = guarded([&] {
+    const FileLock reservation = bench.reserve(progress);
+    const Stopwatch clock;
+    Rounds rounds(bench, sides, progress);
+    while (!comparison.overall) {
+      if (!rounds.play(comparison.rounds)) return;
+      if (++comparison.rounds < stats::kMinRounds) continue;
+      const bool last_look = comparison.rounds == stats::kMaxRounds || clock.seconds() > budget_s;
+      const RatioOf overall = rounds.overall().summary("overall", threshold, last_look);
+      if (last_look || overall.outcome != stats::Outcome::inconclusive)
+        comparison.overall = overall;
+    }
+    for (std::size_t i = 0; i < rounds.ranked().size(); ++i) {
+      comparison.cases.push_back(
+          rounds.of_case(i).summary(case_name(base.spec, rounds.ranked()[i]), threshold, true));
+    }
+  });
+  if (fault) comparison.candidate.fail(*fault);
+  return comparison;
+}
+
+Comparison compare_results(const Result& base, const Result& candidate, double threshold) {
+  const auto require_same = [](const char* what, const std::string& a, const std::string& b) {
+    if (a != b)
+      throw InputError("the results cannot be compared: their {} differs ({}, and {})", what,
+                       one_line(a, 200), one_line(b, 200));
+  };
+  require_same("problem", base.problem, candidate.problem);
+  Comparison comparison{base, candidate, threshold};
+  if (base.verdict != Verdict::pass || candidate.verdict != Verdict::pass) return comparison;
+  require_same("device", base.device.name, candidate.device.name);
+  require_same("timer", name_of(base.timer), name_of(candidate.timer));
+  require_same("suite", base.suite, candidate.suite);
+  require_same("spec version", std::to_string(base.spec_version),
+               std::to_string(candidate.spec_version));
+  require_same("spec", base.spec_hash, candidate.spec_hash);
+  const auto before = timed_cases(base);
+  const auto after = timed_cases(candidate);
+  if (!base.score_us || !candidate.score_us)
+    throw InputError("a result has no score; make it with --mode benchmark or leaderboard");
+  require_same("number of cases", std::to_string(before.size()), std::to_string(after.size()));
+
+  // A run compared with itself has no error at all.
+  const bool one_run = base.time == candidate.time && base.score_us == candidate.score_us;
+  const auto ratio_of = [&](const std::string& name, const stats::Estimate& a,
+                            const stats::Estimate& b) {
+    const stats::Estimate ratio =
+        one_run && a.value == b.value ? stats::Estimate{1, {1, 1}} : stats::ratio_of_runs(a, b);
+    return RatioOf{name, a.value, b.value, ratio, stats::decide(ratio, threshold, true)};
+  };
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    require_same("list of cases", before[i]->name, after[i]->name);
+    comparison.cases.push_back(ratio_of(before[i]->name,
+                                        estimate_of(before[i]->median_us, before[i]->interval_us),
+                                        estimate_of(after[i]->median_us, after[i]->interval_us)));
+  }
+  comparison.overall = ratio_of("overall", estimate_of(base.score_us, base.score_interval_us),
+                                estimate_of(candidate.score_us, candidate.score_interval_us));
+  return comparison;
+}
+
+}  // namespace podium

@@ -1,0 +1,134 @@
+#include "store/board.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "spec/cases.h"
+#include "stats/comparison.h"
+#include "stats/summary.h"
+
+namespace podium {
+namespace {
+
+using Runs = std::vector<const RunSummary*>;
+
+// Being erratic must not be a way to share a better entry's rank.
+constexpr double kMostUncertainty = 0.1;
+
+// The geometric mean of every run, so that a lucky one counts for no more than the others.
+void pool(const std::vector<double>& scores, double within_runs, BoardEntry& entry) {
+  std::vector<double> logs;
+  logs.reserve(scores.size());
+  for (const double score : scores) logs.push_back(std::log(score));
+  const double one_run =
+      std::max({within_runs, 2 * stats::standard_deviation(logs), stats::kBetweenRuns});
+  entry.runs = scores.size();
+  entry.score_us = stats::geometric_mean(scores);
+  entry.uncertainty = std::min(one_run / std::sqrt(scores.size()), kMostUncertainty);
+}
+
+bool counts(const RunSummary& run) {
+  return run.score_us && run.mode == name_of(Mode::leaderboard) && run.board.suite != kCustomSuite;
+}
+
+BoardEntry entry_of(const Runs& runs) {
+  const RunSummary* shown = runs.back();
+  BoardEntry entry{.name = runs.front()->name,
+                   .source_hash = shown->source_hash,
+                   .runs = runs.size(),
+                   .first_time = runs.front()->time};
+  std::vector<double> scores;
+  double within_runs = 0;
+  for (const RunSummary* run : runs) {
+    if (run->passes_strict)
+      entry.passes_strict = *run->passes_strict && entry.passes_strict.value_or(true);
+    if (!counts(*run)) continue;
+    scores.push_back(run->score_us.value_or(0));
+    within_runs = std::max(within_runs, run->uncertainty);
+    shown = run;
+  }
+  // A source that is wrong now and then cannot be submitted until it passes.
+  const auto wrong = std::ranges::find_if(runs, &RunSummary::disqualifies);
+  if (wrong != runs.end()) shown = *wrong;
+  if (wrong == runs.end() && !scores.empty()) pool(scores, within_runs, entry);
+  entry.run_id = shown->id;
+  entry.verdict = shown->verdict;
+  entry.libraries = shown->libraries;
+  entry.message = shown->verdict == Verdict::pass && entry.score_us == 0
+                      ? "only a whole suite in leaderboard mode is ranked"
+                      : shown->message;
+  return entry;
+}
+
+void add_audits(const Runs& audits, BoardEntry& entry) {
+  for (const RunSummary* audit : audits) {
+    if (audit->verdict != Verdict::pass && !blames_submission(audit->verdict)) continue;
+    entry.passes_audit = audit->verdict == Verdict::pass && entry.passes_audit.value_or(true);
+    entry.audit_coverage = std::max(entry.audit_coverage, audit->coverage.value_or(0));
+  }
+}
+
+// An entry shares a rank with the first of its group, never merely with its neighbour, so that a
+// chain of small steps cannot tie the best with the worst.
+void rank(std::vector<BoardEntry>& entries) {
+  std::ranges::sort(entries, {}, [](const BoardEntry& e) {
+    return std::tie(e.score_us, e.first_time, e.run_id);
+  });
+  for (std::size_t i = 0, leader = 0; i < entries.size(); ++i) {
+    if (std::log(entries[i].score_us / entries[leader].score_us) >
+        std::hypot(entries[i].uncertainty, entries[leader].uncertainty))
+      leader = i;
+    entries[i].rank = static_cast<int>(leader) + 1;
+  }
+}
+
+}  // namespace
+
+Interval BoardEntry::interval_us() const {
+  return {score_us * std::exp(-uncertainty), score_us * std::exp(uncertainty)};
+}
+
+std::vector<Board> make_boards(const std::vector<RunSummary>& runs) {
+  std::map<BoardKey, std::map<std::string, Runs>> by_board;
+  std::map<std::string, Runs> audits;
+  const auto audit_key = [](const BoardKey& key, const std::string& source) {
+    return source + key.spec_hash + key.device;
+  };
+  for (const RunSummary& run : runs)
+    (run.is_audit ? audits[audit_key(run.board, run.source_hash)]
+                  : by_board[run.board][run.source_hash])
+        .push_back(&run);
+
+  std::vector<Board> boards;
+  for (const auto& [key, sources] : by_board) {
+    Board& board = boards.emplace_back(Board{key});
+    std::vector<double> baselines;
+    for (const auto& [source, its_runs] : sources) {
+      BoardEntry entry = entry_of(its_runs);
+      if (const auto found = audits.find(audit_key(key, source)); found != audits.end())
+        add_audits(found->second, entry);
+      (entry.score_us > 0 ? board.ranked : board.unranked).push_back(std::move(entry));
+      for (const RunSummary* run : its_runs) {
+        if (counts(*run) && run->baseline_score_us) baselines.push_back(*run->baseline_score_us);
+      }
+    }
+    // Runs that were judged together share one measurement of the baseline.
+    std::ranges::sort(baselines);
+    baselines.erase(std::unique(baselines.begin(), baselines.end()), baselines.end());
+    if (!baselines.empty()) {
+      BoardEntry& baseline =
+          board.ranked.emplace_back(BoardEntry{.name = "baseline", .is_baseline = true});
+      pool(baselines, 0, baseline);
+      board.baseline_score_us = baseline.score_us;
+    }
+    rank(board.ranked);
+    std::ranges::sort(board.unranked, std::greater{}, &BoardEntry::run_id);
+  }
+  std::ranges::stable_sort(
+      boards, {}, [](const Board& b) { return std::pair(b.key.problem, -b.key.spec_version); });
+  return boards;
+}
+
+}  // namespace podium

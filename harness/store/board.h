@@ -1,0 +1,39 @@
+// From recorded runs to rankings.
+#pragma once
+
+#include "store/store.h"
+
+namespace podium {
+
+// One source, with all its runs on one board pooled.
+struct BoardEntry {
+  int rank = 0;  // 0 for one that is not ranked
+  std::string name;
+  std::string source_hash;
+  bool is_baseline = false;
+  std::size_t runs = 0;
+  std::int64_t run_id = 0;  // the run that stands for it: the latest, or the one that failed
+  std::string first_time;
+  double score_us = 0;
+  double uncertainty = 0;  // as a logarithm
+  Verdict verdict = Verdict::pass;
+  std::string message;  // why it is not ranked
+  std::optional<bool> passes_strict;
+  std::optional<bool> passes_audit;
+  double audit_coverage = 0;
+  std::string libraries;
+
+  [[nodiscard]] Interval interval_us() const;
+};
+
+struct Board {
+  BoardKey key;
+  std::vector<BoardEntry> ranked;  // best first, the baseline among them
+  std::vector<BoardEntry> unranked;
+  std::optional<double> baseline_score_us;
+};
+
+// By problem, the newest spec version first.
+std::vector<Board> make_boards(const std::vector<RunSummary>& runs);
+
+}  // namespace podium

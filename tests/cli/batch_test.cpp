@@ -1,0 +1,86 @@
+#include <csignal>
+#include <set>
+
+#include "support/batches.h"
+
+namespace podium::test {
+namespace {
+
+TEST_F(Batches, EveryCandidateGetsItsVerdict) {
+  const Verdicts expected = write_mixed();
+  const Outcome outcome = podium(batch + Words{"mixed", "--timeout", "1"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(verdicts(), expected);
+  EXPECT_THAT(outcome.out, HasSubstr("Judged 6, resumed 0, skipped 1 duplicate."));
+  std::set<double> baselines;
+  for (const Json& line : lines()) {
+    if (line["verdict"] == "pass") baselines.insert(line["baseline_score_us"].get<double>());
+  }
+  EXPECT_EQ(baselines.size(), 1);
+  EXPECT_EQ(recorded(), 6);
+}
+
+TEST_F(Batches, AListNamesTheCandidates) {
+  const std::string list =
+      write("l.txt", "\xEF\xBB\xBF# mine\r\n" + entry("solve(args);", "", "a b.cpp") + "\r\n\r\n");
+  EXPECT_EQ(podium(batch + Words{"--list", list, "--mode", "test"}).status, 0);
+  EXPECT_EQ(verdicts(), (Verdicts{{"a b.cpp", "pass"}}));
+  EXPECT_EQ(podium(batch + Words{write("l.txt", "absent.cpp\n")}).status, 2);
+}
+
+TEST_F(Batches, AHopelessCandidateIsDropped) {
+  podium(batch + Words{entry("spin(50'000); solve(args);"), "--drop-slower-than", "10"});
+  EXPECT_THAT(lines().at(0)["message"], HasSubstr("dropped as too slow"));
+}
+
+TEST_F(Batches, ResumingRepeatsNothingAndLosesNothing) {
+  const Words arguments = batch + Words{entry("solve(args);", "", "a.cpp"),
+                                        entry("", "", "b.cpp"),
+                                        write_waiter("c.cpp"),
+                                        "--mode",
+                                        "test",
+                                        "--jobs",
+                                        "1"};
+  for (const int signal : {SIGINT, SIGKILL}) {
+    Child interrupted(podium_command(arguments + Words{"--resume"}));
+    ASSERT_TRUE(eventually([&] { return is_waiting(); }));
+    ::kill(interrupted.pid(), signal);
+    interrupted.wait(30);
+    ASSERT_TRUE(eventually([&] { return leftovers().empty(); }));
+    EXPECT_EQ(recorded(), 2);
+  }
+  write("go", "");
+  EXPECT_THAT(podium(arguments + Words{"--resume"}).out, HasSubstr("Judged 1, resumed 2"));
+  EXPECT_EQ(verdicts(),
+            (Verdicts{{"a.cpp", "pass"}, {"b.cpp", "wrong_answer"}, {"c.cpp", "pass"}}));
+  EXPECT_EQ(recorded(), 3);
+  EXPECT_THAT(podium(arguments + Words{"--resume", "--strict"}).out,
+              HasSubstr("Judged 3, resumed 0"));
+}
+
+TEST_F(Batches, AHarnessFaultIsRetriedAndNeverCharged) {
+  // A copy of podium whose worker fails to start as many times as there are files in "faults".
+  make_directories(path("bin"));
+  for (const char* name : {"podium", "podium-confine"})
+    fs::copy_file(paths::helper(name), path("bin") / name);
+  write("bin/podium-worker",
+        fmt::format(
+            "#!/bin/sh\nfor f in {}/*; do rm \"$f\" 2>/dev/null && exit 9; done\nexec {} \"$@\"\n",
+            shell_quote(path("faults").string()),
+            shell_quote(paths::helper("podium-worker").string())));
+  fs::permissions(path("bin/podium-worker"), fs::perms::owner_all);
+  const auto with_faults = [&](int count) {
+    for (int i = 0; i < count; ++i) write(fmt::format("faults/{}", i), "");
+    return execute({Words{path("bin/podium")} + batch +
+                    Words{entry("solve(args);"), "--mode", "test", "--resume", "--allow-write",
+                          "faults"}})
+        .status;
+  };
+  EXPECT_EQ(with_faults(3), 3);
+  EXPECT_EQ(verdicts().at("entry.cpp"), "harness_error");
+  EXPECT_EQ(with_faults(2), 0);
+  EXPECT_EQ(verdicts().at("entry.cpp"), "pass");
+}
+
+}  // namespace
+}  // namespace podium::test
