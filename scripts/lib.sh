@@ -4,8 +4,6 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 tools=${PODIUM_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/podium-dev}
-build_packages=(g++ cmake ninja-build git libcli11-dev libeigen3-dev libfmt-dev libsqlite3-dev
-  libssl-dev nlohmann-json3-dev)
 
 say() { printf 'podium: %s\n' "$*" >&2; }
 
@@ -35,9 +33,12 @@ need_packages() {
     cannot "the installation failed; run: $by_hand"
 }
 
-need_cuda() {
+# All that building needs, and these packages too.
+need_toolchain() {
   [[ -n ${CUDACXX:-} || -x /usr/local/cuda/bin/nvcc ]] || command -v nvcc >/dev/null ||
     cannot "nvcc is missing; install the CUDA Toolkit, 13.0 or later (no GPU is needed)"
+  need_packages g++ cmake ninja-build git libcli11-dev libeigen3-dev libfmt-dev libsqlite3-dev \
+    libssl-dev nlohmann-json3-dev "$@"
 }
 
 # need_conda NAME PACKAGE...: an environment of conda-forge packages in $tools/NAME.

@@ -127,9 +127,10 @@ TEST_F(Slurm, VerdictsAreTheSameAsLocallyThoughATaskIsCancelled) {
 
   podium(batch + Words{"mixed", "--mode", "test"});
   EXPECT_EQ(verdicts(), expected);
-  expect_verdict(
-      podium_json(Words{"run", entry("for (;;) pause();"), "--executor", "slurm", "--timeout", "0.5"} + quick),
-      "timeout");
+  expect_verdict(podium_json(Words{"run", entry("for (;;) pause();"), "--executor", "slurm",
+                                   "--timeout", "0.5"} +
+                             quick),
+                 "timeout");
 }
 
 TEST_F(Slurm, AKilledBatchCancelsItsJobsAndResumes) {
