@@ -30,7 +30,7 @@ struct alignas(8) Mbarrier {
   // Waits for the end of the phase with this parity. A new barrier counts as past parity 1.
   __device__ __forceinline__ void wait(unsigned parity) {
     unsigned done = 0;
-    while (done == 0) {
+    while (done == 0) {  // NOLINT(bugprone-infinite-loop): the instruction sets it
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, "
           "0, p; }"
