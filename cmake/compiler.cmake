@@ -22,6 +22,9 @@ add_compile_definitions("$<$<COMPILE_LANGUAGE:CUDA>:FMT_USE_CONSTEXPR=1>")
 # Designated initialisers leave members to their defaults on purpose, and g++ mistakes empty
 # optionals for uninitialised ones.
 set(warnings -Wall -Wextra -Wno-missing-field-initializers -Wno-maybe-uninitialized)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  list(APPEND warnings -Wno-dangling-reference)  # it objects to any lookup by a temporary key
+endif()
 if(PODIUM_WERROR)
   list(APPEND warnings -Werror)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

@@ -36,6 +36,8 @@ std::optional<Job> Ledger::admit(const fs::path& path) {
   };
   try {
     job = setup_.job_for(load_submission(path));
+  } catch (const UsageError&) {
+    throw;
   } catch (const InputError& error) {
     return refuse(Verdict::compile_error, error);
   } catch (const UnsupportedError& error) {

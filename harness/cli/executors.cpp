@@ -83,7 +83,11 @@ std::function<Job(Submission)> job_maker(const Options& options) {
     const DeviceKind kind =
         submission.device_kind().value_or(gpu_by_default ? DeviceKind::cuda : DeviceKind::cpu);
     const Spec spec = fixed ? *fixed : spec_for(options, submission);
-    return make_job(options, spec, std::move(submission), kind, mode_of(options));
+    try {
+      return make_job(options, spec, std::move(submission), kind, mode_of(options));
+    } catch (const InputError& error) {
+      throw UsageError("{}", error.what());
+    }
   };
 }
 

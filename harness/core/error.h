@@ -24,6 +24,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+// The part of those that lies in the flags, and so is no one submission's fault.
+class UsageError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // This machine cannot do what was asked: exit status 3.
 class UnsupportedError : public Error {
  public:

@@ -20,7 +20,8 @@ class Runner {
 
   WorkerProcess& start() {
     opened_ = false;
-    return worker_.emplace(job_, program_, device_);
+    worker_ = std::make_unique<WorkerProcess>(job_, program_, device_);
+    return *worker_;
   }
 
   std::optional<Failure> attempt(Arena& arena, const Probe& probe) {
@@ -42,7 +43,7 @@ class Runner {
   const Job& job_;
   const Program& program_;
   const DeviceInfo& device_;
-  std::optional<WorkerProcess> worker_;
+  std::unique_ptr<WorkerProcess> worker_;
   bool opened_ = false;
 };
 

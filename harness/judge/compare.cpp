@@ -20,6 +20,8 @@ constexpr double kCaseRoundS = 0.15;
 constexpr std::size_t kCallsPerRound = 1000;
 constexpr std::size_t kFirstTimedCall = 100;
 
+using Workers = std::array<std::unique_ptr<WorkerProcess>, 2>;
+
 struct Side {
   const Job& job;
   Program program;
@@ -47,12 +49,13 @@ class Rounds {
   // False once a side has failed. Which side goes first alternates, here and at every level below.
   bool play(std::size_t round) {
     const std::size_t first = round % 2;
-    std::array<std::optional<WorkerProcess>, 2> workers;
+    Workers workers;
     for (const std::size_t side : {first, 1 - first})
-      workers[side].emplace(sides_[side].job, sides_[side].program, bench_.info());
+      workers[side] =
+          std::make_unique<WorkerProcess>(sides_[side].job, sides_[side].program, bench_.info());
     require_room(bench_.device(), sides_[0].job.spec, ranked());
     for (const std::size_t side : {first, 1 - first}) {
-      if (!load_into(sides_[side].result, workers[side].value())) return false;
+      if (!load_into(sides_[side].result, *workers[side])) return false;
     }
     for (std::size_t i = 0; i < ranked().size(); ++i) {
       progress_(fmt::format("round {}: {}", round + 1, case_name(sides_[0].job.spec, ranked()[i])),
@@ -76,12 +79,11 @@ class Rounds {
   [[nodiscard]] const Series& overall() const { return overall_; }
 
  private:
-  bool play_case(std::array<std::optional<WorkerProcess>, 2>& workers, std::size_t round,
-                 std::size_t index) {
+  bool play_case(Workers& workers, std::size_t round, std::size_t index) {
     const Case& c = ranked()[index];
     Arena arena(bench_.device(), sides_[0].job.spec, c);
     const auto open = [&](std::size_t side) {
-      return CaseRun(sides_[side].job, sides_[side].program, arena, workers[side].value(), c,
+      return CaseRun(sides_[side].job, sides_[side].program, arena, *workers[side], c,
                      CaseKind::benchmark);
     };
     std::array runs{open(0), open(1)};

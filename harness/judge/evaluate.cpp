@@ -86,9 +86,9 @@ class Evaluation {
     for (std::size_t i = result_.cases.size(); i < total_cases() && worker.alive(); ++i) {
       // Seeing every wrong test helps the author; timing a wrong kernel does not.
       const bool is_test = i < tests.size();
-      if (!passing() && !job_.settings.keep_going &&
-          !(is_test && result_.verdict == Verdict::wrong_answer))
-        break;
+      const bool worth_seeing =
+          job_.settings.keep_going || (is_test && result_.verdict == Verdict::wrong_answer);
+      if (!passing() && !worth_seeing) break;
       run_case(worker, is_test ? tests[i] : job_.plan.ranked[i - tests.size()],
                is_test ? CaseKind::test : CaseKind::benchmark);
     }

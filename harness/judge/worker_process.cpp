@@ -49,15 +49,15 @@ WorkerProcess::WorkerProcess(const Job& job, const Program& program, const Devic
                   .memory_bytes = memory_bytes_,
                   .limits_only = !tool.empty()};
   if (!program.cache_folder.empty()) sandbox.also_writable.push_back(program.cache_folder);
-  child_.emplace(command, sandbox);
-  channel_.emplace(std::move(ours));
+  child_ = std::make_unique<ConfinedChild>(command, sandbox);
+  channel_ = std::move(ours);
   send(Start{device.kind, device.index, job.settings.timer, !tool.empty()});
 }
 
 void WorkerProcess::send(Body request, int descriptor) {
   tag_ = random_bits();
   std::ignore =
-      channel_->send({tag_, std::move(request)}, descriptor);  // a dead worker shows in the reply
+      channel_.send({tag_, std::move(request)}, descriptor);  // a dead worker shows in the reply
 }
 
 Failure WorkerProcess::end_with(Failure failure) {
@@ -68,7 +68,7 @@ Failure WorkerProcess::end_with(Failure failure) {
 }
 
 std::variant<Body, Failure> WorkerProcess::await_reply(double timeout_s) {
-  const auto event = child_->wait(timeout_s, channel_->fd());
+  const auto event = child_->wait(timeout_s, channel_.fd());
   if (event == Child::Event::timed_out)
     return Failure{Verdict::timeout, fmt::format("no answer within {} s", timeout_s)};
   if (event == Child::Event::out_of_memory) {
@@ -76,7 +76,7 @@ std::variant<Body, Failure> WorkerProcess::await_reply(double timeout_s) {
                                                        format_bytes(memory_bytes_))};
   }
   if (event == Child::Event::readable) {
-    auto received = channel_->receive();
+    auto received = channel_.receive();
     if (received.message && received.message->tag == tag_) return std::move(received.message->body);
     if (!received.closed) return junk();
     if (child_->wait(kExitGraceS) != Child::Event::exited) return junk();

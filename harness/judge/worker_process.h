@@ -53,8 +53,8 @@ class WorkerProcess {
   const Program& program_;
   std::size_t memory_bytes_;
   Scratch scratch_;
-  std::optional<protocol::Channel> channel_;
-  std::optional<ConfinedChild> child_;
+  protocol::Channel channel_{Fd()};
+  std::unique_ptr<ConfinedChild> child_;
   protocol::Started started_;
   std::uint64_t tag_ = 0;
   bool alive_ = true;

@@ -2,7 +2,6 @@
 #include "protocol/messages.h"
 
 #include <cmath>
-#include <cstring>
 #include <tuple>
 #include <type_traits>
 
@@ -62,7 +61,7 @@ bool take(std::string_view& in, T& value) {
     return true;
   } else if constexpr (std::is_scalar_v<T>) {
     if (in.size() < sizeof value) return false;
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
     if constexpr (std::is_floating_point_v<T>) return std::isfinite(value) && value >= 0;
     return true;

@@ -147,15 +147,14 @@ Json problem_check_json(const ProblemCheck& check) {
   Json json = without_cases(check.result);
   json["cases"] = Json::array();
   for (const ProblemCheckRow& row : check.rows) {
+    const auto strict = row.baseline_strict_gate_used;
     Json fakes = Json::object();
     for (std::size_t i = 0; i < row.fake_gate_used.size(); ++i)
       fakes[name_of(static_cast<Fake>(i))] = finite(row.fake_gate_used[i]);
-    json["cases"].push_back(
-        {{"name", row.case_name},
-         {"gate_used", finite(row.baseline_gate_used)},
-         {"strict_gate_used",
-          row.baseline_strict_gate_used ? Json(finite(*row.baseline_strict_gate_used)) : Json()},
-         {"fakes_gate_used", fakes}});
+    json["cases"].push_back({{"name", row.case_name},
+                             {"gate_used", finite(row.baseline_gate_used)},
+                             {"strict_gate_used", strict ? Json(finite(*strict)) : Json()},
+                             {"fakes_gate_used", fakes}});
   }
   return json;
 }

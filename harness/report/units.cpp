@@ -10,7 +10,7 @@ namespace {
 // At least three significant digits, and never an exponent.
 std::string digits(double value) {
   int decimals = 0;
-  for (double bound = 99.95; value < bound && decimals < 5; bound /= 10) ++decimals;
+  while (decimals < 5 && value * std::pow(10, decimals) < 99.95) ++decimals;
   return fmt::format("{:.{}f}", value, decimals);
 }
 

@@ -31,7 +31,7 @@ CREATE INDEX runs_by_source ON runs (source_hash);
 
 constexpr std::size_t kSummaryMessageCharacters = 300;
 
-const fs::path& with_folder(const fs::path& path) {
+fs::path with_folder(const fs::path& path) {
   make_directories(path.parent_path());
   return path;
 }

@@ -28,6 +28,11 @@ TEST_F(Batches, AListNamesTheCandidates) {
   EXPECT_EQ(podium(batch + Words{write("l.txt", "absent.cpp\n")}).status, 2);
 }
 
+TEST_F(Batches, AMistakeInTheFlagsIsNoCandidatesFault) {
+  EXPECT_EQ(podium(batch + Words{entry("solve(args);"), "--suite", "smal"}).status, 2);
+  EXPECT_TRUE(lines().empty());
+}
+
 TEST_F(Batches, AHopelessCandidateIsDropped) {
   podium(batch + Words{entry("spin(50'000); solve(args);"), "--drop-slower-than", "10"});
   EXPECT_THAT(lines().at(0)["message"], HasSubstr("dropped as too slow"));

@@ -174,7 +174,7 @@ TEST_F(Commands, AuditFindsAFragileEntryAndItsCommandFailsAlike) {
   const Outcome again =
       execute({{"/bin/sh", "-c", failure["command"].get<std::string>() + " --json -"}});
   expect_verdict(again, "wrong_answer");
-  EXPECT_EQ(again.message(), failure["message"]);
+  EXPECT_EQ(again.json["message"], failure["message"]);
 }
 
 TEST_F(Commands, AuditSurvivesACrashAndPassesTheBaseline) {
