@@ -1,0 +1,42 @@
+// How much accuracy the two entries may trade for speed. Every choice is made for one strip, from
+// that strip's own values.
+#pragma once
+
+#include "strip.cuh"
+
+namespace qr {
+
+struct FullAccuracy {
+  static constexpr bool kMayRound = false;  // the operands of an update, to fp16
+
+  // What from_gram.cuh asks of a strip. Growth is a column of U⁻¹ squared, for P with columns of
+  // length 1. The other two keep the low parts of P and U⁻¹ clear of fp16's underflow.
+  static constexpr float kMostGrowth = 2;
+  static constexpr float kLeastMeanSquare = 0x1p-6F;
+  static constexpr float kMostSquareRatio = 0x1p6F;
+};
+
+struct ContestAccuracy {
+  static constexpr bool kMayRound = true;
+  static constexpr float kMostGrowth = 16;
+  static constexpr float kLeastMeanSquare = 0x1p-14F;
+  static constexpr float kMostSquareRatio = 0x1p12F;
+};
+
+// Rounded updates leave an error of about 4400·eps times a column's length. The gate measures sums
+// of magnitudes, in which that can be √n times as much, and allows 20·n·eps of the column's own.
+__device__ __forceinline__ bool column_bears_rounding(float magnitudes, float squares, int n) {
+  constexpr float kErrorInEps = 4400;
+  constexpr float kShareOfGate = 0.7F;
+  return kErrorInEps * sqrtf(squares * n) <= kShareOfGate * 20 * n * magnitudes;
+}
+
+// Below this size hardly a column bears rounding, and none is asked.
+constexpr int kLeastRoundedSize = 448;
+
+// Equal values round alike, so the errors of a matrix with many of them add up instead of
+// averaging out, to at most 4·2^-11 in one reflection. The gate covers that from this size on.
+// Below it the first panel, which mixes the values, is never applied rounded.
+constexpr int kLeastWhollyRoundedSize = 1024;
+
+}  // namespace qr

@@ -1,0 +1,215 @@
+// Householder's method on a well-conditioned strip P, without a sum over all rows at every step.
+// The rows below the diagonal chunk enter the steps only through G = Pᵀ·P, so four warps can take
+// all 32 steps on G and that chunk alone, and note what the steps do to the columns:
+//
+//   R is the Cholesky factor of G, with the signs that Householder's method would choose;
+//   the diagonal chunk less R is V₁·U, and below that chunk V = P·U⁻¹;
+//   T·V₁ᵀ = −U·R⁻¹.
+//
+// Errors grow with the square of P's condition number. U⁻¹ measures that, and a strip that is not
+// good enough is left untouched for householder.cuh.
+#pragma once
+
+#include "update.cuh"
+
+namespace qr::from_gram {
+
+constexpr int kWarps = 4;  // each has 8 rows of both squares, and a lane has its own column
+constexpr int kFirstBarrier = 3;
+
+// w += Pᵀ·P over chunk k, which is also left in `copy` as an operand.
+template <int kChunks>
+__device__ __forceinline__ void add_chunk(const Rows<kChunks>& rows, int k, VChunk& copy,
+                                          float4 (&w)[kTiles]) {
+#pragma unroll
+  for (int group = 0; group < 4; group += 2) {
+    Halves p[4][2];
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const float* pair = &rows.at[i / 2][8 * k + 2 * (group + i % 2)];
+      p[i / 2][i % 2] = split(pair[0], pair[1]);
+      copy.put(group + i % 2, i / 2, p[i / 2][i % 2]);
+    }
+    const auto multiply = [&](unsigned Halves::* left, unsigned Halves::* right) {
+      const auto words = [&](int c, unsigned Halves::* part) {
+        return uint2{p[c][0].*part, p[c][1].*part};
+      };
+#pragma unroll
+      for (int tile = 0; tile < kTiles; ++tile) {
+        if (tile / 4 * 2 > tile % 4) continue;  // wholly below the diagonal
+        ptx::mma_f16(w[tile], words(tile / 4 * 2, left), words(tile / 4 * 2 + 1, left),
+                     words(tile % 4, right));
+      }
+    };
+    multiply(&Halves::high, &Halves::low);
+    multiply(&Halves::low, &Halves::high);
+    multiply(&Halves::high, &Halves::high);
+  }
+}
+
+// G in the tiles that the tensor cores make.
+struct Tiles {
+  float4 sums[kTiles][32];
+
+  [[nodiscard]] __device__ __forceinline__ float at(int i, int j) const {
+    const int row = min(i, j);
+    const int col = max(i, j);
+    const float4& four = sums[row / 16 * 4 + col / 8][row % 8 * 4 + col % 8 / 2];
+    return reinterpret_cast<const float*>(&four)[row / 8 % 2 * 2 + col % 2];
+  }
+};
+
+// The diagonal chunk, each row in the order of the lanes that own its columns.
+struct alignas(16) Square {
+  float at[kWidth][kWidth + 4];
+
+  template <int kChunks>
+  __device__ __forceinline__ void copy_from(const Rows<kChunks>& rows) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      reinterpret_cast<float4*>(at[rows.row(i)])[lane() / 4] = {rows.at[0][i], rows.at[1][i],
+                                                                rows.at[2][i], rows.at[3][i]};
+    }
+  }
+
+  template <int kChunks>
+  __device__ __forceinline__ void copy_to(Rows<kChunks>& rows) const {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const float4 four = reinterpret_cast<const float4*>(at[rows.row(i)])[lane() / 4];
+#pragma unroll
+      for (int c = 0; c < 4; ++c) rows.at[c][i] = reinterpret_cast<const float*>(&four)[c];
+    }
+  }
+};
+
+struct Results {
+  Square factored;               // as factor() would leave it
+  Reflector reflectors[32];      // by lane
+  float2 multiples[kWidth][32];  // of column j that step j takes from each column, in both squares
+};
+
+// One warp's rows. Both squares are eliminated by columns, and a row that has been the pivot is
+// reused: that of G for −U·R⁻¹, and that of the chunk for U⁻¹, both short of a factor per column.
+class Elimination {
+ public:
+  __device__ __forceinline__ Elimination(int warp, Results& results)
+      : warp_(warp), results_(results) {}
+
+  __device__ __forceinline__ void run(const Tiles& gram, const Square& diagonal) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      g_[i] = gram.at(8 * warp_ + i, own_column());
+      a_[i] = diagonal.at[8 * warp_ + i][lane()];
+    }
+#pragma unroll 1
+    for (int leader = 0; leader < kWarps; ++leader) {
+      if (leader == warp_) {
+        lead();
+      } else {
+        follow(leader);
+      }
+    }
+  }
+
+  // Whether the lane's column can be trusted. Anything that is not a number says no.
+  template <class Accuracy>
+  [[nodiscard]] __device__ __forceinline__ bool is_sound(const Tiles& gram, int rows) const {
+    const float square = gram.at(own_column(), own_column());
+    const float to_v = results_.reflectors[lane()].to_v;
+    float growth = 0;
+    float longest = 0;
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const float other = __shfl_sync(kAllLanes, square, 4 * i + warp_);
+      growth += other * (a_[i] * to_v) * (a_[i] * to_v);
+      longest = fmaxf(longest, other);
+    }
+    return growth <= Accuracy::kMostGrowth && square >= Accuracy::kLeastMeanSquare * rows &&
+           longest <= Accuracy::kMostSquareRatio * square;
+  }
+
+  // The operand with which correct() turns P into the reflectors' tails.
+  __device__ __forceinline__ void write_column_operations(LeftOperand& to) const {
+    const auto above = [&](int i) { return 8 * warp_ + i < own_column() ? a_[i] : 0.0F; };
+#pragma unroll
+    for (int t = 0; t < 4; ++t) {
+      const Halves pair = split(above(2 * t), above(2 * t + 1));
+      const auto word = [&](int part) -> unsigned& {
+        uint4& quarter = to.words[part][(lane() & 2) + warp_ / 2][lane() / 4 * 4 + t];
+        return reinterpret_cast<unsigned*>(&quarter)[warp_ % 2 * 2 + lane() % 2];
+      };
+      word(0) = pair.high;
+      word(1) = pair.low;
+    }
+  }
+
+  __device__ __forceinline__ void write_t(TFactor& to) {
+    const Reflector own = results_.reflectors[lane()];
+#pragma unroll
+    for (int i = 0; i < 8; ++i) g_[i] *= -kLift * own.tau * own.to_v;
+#pragma unroll 1
+    for (int group = warp_; group < 4; ++group) {
+#pragma unroll
+      for (int g = 0; g < 8; ++g) {
+        const int from = 4 * g + group;
+        const float v = results_.factored.at[own_column()][from] * results_.reflectors[from].to_v;
+        subtract(g_, from, own_column() > 8 * group + g ? v : 0);
+      }
+    }
+#pragma unroll
+    for (int t = 0; t < 4; ++t) {
+      const Halves pair = split(g_[2 * t], g_[2 * t + 1]);
+      reinterpret_cast<unsigned*>(&to.words[0][4 * own_column() + t])[warp_] = pair.high;
+      reinterpret_cast<unsigned*>(&to.words[1][4 * own_column() + t])[warp_] = pair.low;
+    }
+  }
+
+ private:
+  __device__ __forceinline__ static void subtract(float (&column)[8], int from, float multiple) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) column[i] -= multiple * __shfl_sync(kAllLanes, column[i], from);
+  }
+
+  // The warp that has the pivot row announces each step at a barrier of its own, and runs on.
+  template <int kRow = 0>
+  __device__ __forceinline__ void lead() {
+    const int step = 8 * warp_ + kRow;
+    const int from = 4 * kRow + warp_;
+    const int right = own_column() - step;
+    const float square = __shfl_sync(kAllLanes, g_[kRow], from);
+    const float alpha = __shfl_sync(kAllLanes, a_[kRow], from);
+    const float inverse = copysignf(ptx::reciprocal_root(square), alpha);
+    const float head = alpha + square * inverse;
+    const float to_v = ptx::reciprocal(head);
+    const float r = -g_[kRow] * inverse;
+    const float a = a_[kRow];
+    const float u = a - r;
+    const float2 multiple = right > 0 ? float2{-r * inverse, u * to_v} : float2{};
+    results_.multiples[step][lane()] = multiple;
+    results_.factored.at[step][lane()] = right >= 0 ? r : a;
+    if (right == 0) results_.reflectors[lane()] = {r, head * inverse, to_v};
+    g_[kRow] = right >= 0 ? -u : 0;
+    a_[kRow] = right == 0 ? 1 : 0;
+    subtract(g_, from, multiple.x);
+    subtract(a_, from, multiple.y);
+    ptx::barrier_arrive<kFirstBarrier + kRow>(32 * kWarps);
+    if constexpr (kRow < 7) lead<kRow + 1>();
+  }
+
+  template <int kRow = 0>
+  __device__ __forceinline__ void follow(int leader) {
+    ptx::barrier_wait<kFirstBarrier + kRow>(32 * kWarps);
+    const float2 multiple = results_.multiples[8 * leader + kRow][lane()];
+    subtract(g_, 4 * kRow + leader, multiple.x);
+    subtract(a_, 4 * kRow + leader, multiple.y);
+    if constexpr (kRow < 7) follow<kRow + 1>(leader);
+  }
+
+  int warp_;
+  Results& results_;
+  float g_[8]{};
+  float a_[8]{};
+};
+
+}  // namespace qr::from_gram

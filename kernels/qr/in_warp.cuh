@@ -1,0 +1,30 @@
+// Up to 32 rows: a warp to a matrix, in plain fp32.
+#pragma once
+
+#include <podium/qr.h>
+
+#include "../common/launch.cuh"
+#include "householder.cuh"
+
+namespace qr::in_warp {
+
+static __global__ void __launch_bounds__(32) kernel(const float* a, float* h, float* tau, int n) {
+  __shared__ __align__(16) StepSums<1, 1> sums;
+  const std::int64_t matrix = blockIdx.x;
+  Rows<1> rows;
+  rows.load(a + matrix * n * n, n, 0, 0);
+  const float scale = scale_for(rows.largest());
+  rows.scale(0, scale);
+  Reflector own{};
+  factor(rows, n, sums, Crew{0, 1, 0, true}, own, [](int, float) {});
+  finish(rows, own, inverse_of_scale(scale), true);
+  rows.store(0, h + matrix * n * n, n, 0, 0);
+  if (own_column() < n) tau[matrix * n + own_column()] = own.tau;
+}
+
+inline void launch(const podium::qr::Args& args) {
+  common::Launch{.grid = dim3(args.batch), .threads = 32, .stream = args.stream}(
+      kernel, args.a, args.h, args.tau, static_cast<int>(args.n));
+}
+
+}  // namespace qr::in_warp

@@ -1,0 +1,86 @@
+// A factored strip as later strips want it: V and T of Q = I − V·T·Vᵀ, as tensor-core operands.
+// A value is an fp16 number and, where it is split, a second one for what rounding left over.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "householder.cuh"
+
+namespace qr {
+
+// V and T are stored this much larger, which keeps their low parts clear of fp16's underflow.
+constexpr float kLift = 32;
+
+struct Halves {
+  unsigned high;
+  unsigned low;
+};
+
+__device__ __forceinline__ Halves split(float x, float y) {
+  const auto bits = [](__half2_raw pair) { return pair.x | static_cast<unsigned>(pair.y) << 16; };
+  const __half2 high = __floats2half2_rn(x, y);
+  const float2 rounded = __half22float2(high);
+  return {bits(high), bits(__floats2half2_rn(x - rounded.x, y - rounded.y))};
+}
+
+// A chunk of V. Each group of 8 rows is four 8×8 matrices, whose rows are V's columns.
+struct VChunk {
+  uint4 words[2][4][32];
+
+  __device__ __forceinline__ void put(int group, int c, Halves pair) {
+    reinterpret_cast<unsigned*>(words[0][group])[32 * c + lane()] = pair.high;
+    reinterpret_cast<unsigned*>(words[1][group])[32 * c + lane()] = pair.low;
+  }
+};
+
+// words[part][4·j + t] holds rows 8·c + 2·t and the next of column j, for c = 0 to 3.
+struct TFactor {
+  uint4 words[2][128];
+};
+
+// Writes chunk k of finished rows. On the diagonal, V has ones and zeros where the rows hold R.
+template <int kChunks>
+__device__ __forceinline__ void write_v(const Rows<kChunks>& rows, int k, bool diagonal,
+                                        VChunk& to) {
+  const auto v = [&](int c, int i) {
+    const int below = diagonal ? rows.row(i) - (8 * c + lane() / 4) : 1;
+    return kLift * (below > 0 ? rows.at[c][i] : below == 0 ? 1.0F : 0.0F);
+  };
+#pragma unroll
+  for (int group = 0; group < 4; ++group) {
+#pragma unroll
+    for (int c = 0; c < 4; ++c)
+      to.put(group, c, split(v(c, 8 * k + 2 * group), v(c, 8 * k + 2 * group + 1)));
+  }
+}
+
+// What one warp notes during the steps, to make T from.
+struct alignas(16) StepNotes {
+  float with_v[kWidth][kWidth];  // [j][k]: reflector j times the tail of column k, for k < j
+  float2 weights[kWidth];        // tau, and tau times to_v
+
+  // T is the inverse of diag(1/tau) plus the upper part of Vᵀ·V. A lane solves for a column,
+  // multiplying by tau where it would divide, so that tau = 0 is no special case.
+  __device__ __forceinline__ void write_t(const Reflector& own, TFactor& to) {
+    weights[own_column()] = {kLift * own.tau, own.tau * own.to_v};
+    __syncwarp();
+    float column[kWidth]{};
+#pragma unroll
+    for (int j = kWidth - 1; j >= 0; --j) {
+      const float2 weight = weights[j];
+      column[j] = j == lane() ? weight.x : -weight.y * column[j];
+#pragma unroll
+      for (int k = 0; k < j; ++k) column[k] += with_v[j][k] * column[j];
+    }
+#pragma unroll
+    for (int t = 0; t < 4; ++t) {
+      Halves p[4];
+#pragma unroll
+      for (int c = 0; c < 4; ++c) p[c] = split(column[8 * c + 2 * t], column[8 * c + 2 * t + 1]);
+      to.words[0][4 * lane() + t] = {p[0].high, p[1].high, p[2].high, p[3].high};
+      to.words[1][4 * lane() + t] = {p[0].low, p[1].low, p[2].low, p[3].low};
+    }
+  }
+};
+
+}  // namespace qr

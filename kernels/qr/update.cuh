@@ -1,0 +1,134 @@
+// Applies an earlier panel to a strip C on the tensor cores: Cᵀ −= ((Cᵀ·V)·T)·Vᵀ. Each warp does
+// both large products for its own rows. Between them, eight warps each add up a 16×8 tile of
+// W = Cᵀ·V and multiply by T. With kSplit, a large product is three: high by high, and each high
+// part by the other's low part. The small product is always split.
+#pragma once
+
+#include "../common/ptx_async_copy.cuh"
+#include "../common/ptx_ldmatrix.cuh"
+#include "../common/ptx_ldmatrix_transposed.cuh"
+#include "../common/ptx_mma.cuh"
+#include "panel.cuh"
+
+namespace qr {
+
+constexpr int kTiles = 8;  // of W; tile 4·m + c has rows 16·m.. and columns 8·c..
+
+// A 32×32 left operand. words[part][2·m + h] is its 16×16 quarter (m, h), in the order in which
+// the instruction wants its registers.
+struct LeftOperand {
+  uint4 words[2][4][32];
+
+  __device__ __forceinline__ void put(int tile, float4 sums, float factor) {
+    const Halves top = split(factor * sums.x, factor * sums.y);
+    const Halves bottom = split(factor * sums.z, factor * sums.w);
+    reinterpret_cast<uint2*>(&words[0][tile / 2][lane()])[tile % 2] = {top.high, bottom.high};
+    reinterpret_cast<uint2*>(&words[1][tile / 2][lane()])[tile % 2] = {top.low, bottom.low};
+  }
+};
+
+// sums += two neighbouring quarters of a left operand · a 32×8 right one.
+__device__ __forceinline__ void multiply_row(float4& sums, uint4 first, uint4 second, uint4 b) {
+  ptx::mma_f16(sums, uint2{first.x, first.z}, uint2{first.y, first.w}, uint2{b.x, b.y});
+  ptx::mma_f16(sums, uint2{second.x, second.z}, uint2{second.y, second.w}, uint2{b.z, b.w});
+}
+
+__device__ __forceinline__ void add(float4& sum, float4 x) {
+  sum = {sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w};
+}
+
+// Starts a warp's copy of the high or the low parts of a chunk into shared memory.
+__device__ __forceinline__ void fetch(VChunk& to, const VChunk& from, int part) {
+#pragma unroll
+  for (int group = 0; group < 4; ++group)
+    ptx::copy_async(&to.words[part][group][lane()], &from.words[part][group][lane()]);
+}
+
+// w += Cᵀ·V over chunk k.
+template <bool kSplit, int kChunks>
+__device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const VChunk& v,
+                                        float4 (&w)[kTiles]) {
+  constexpr int kParts = kSplit ? 2 : 1;
+#pragma unroll
+  for (int group = 0; group < 4; group += 2) {
+    uint4 b[kParts][2];
+#pragma unroll
+    for (int i = 0; i < 2 * kParts; ++i) {
+      // Both groups of rows for two groups of columns, so that each operand's registers adjoin.
+      const int column = 16 * (i % 2) + lane() / 16 * 8 + lane() % 8;
+      b[i / 2][i % 2] = ptx::load_matrices(&v.words[i / 2][group + lane() / 8 % 2][column]);
+    }
+#pragma unroll
+    for (int m = 0; m < 2; ++m) {
+      Halves a[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const float* pair = &rows.at[2 * m + i / 2][8 * k + 2 * (group + i % 2)];
+        a[i] = split(pair[0], pair[1]);
+      }
+      const auto multiply = [&](unsigned Halves::* part, const uint4(&right)[2]) {
+#pragma unroll
+        for (int c = 0; c < 4; ++c) {
+          const uint4 both = right[c / 2];
+          ptx::mma_f16(w[4 * m + c], uint2{a[0].*part, a[1].*part}, uint2{a[2].*part, a[3].*part},
+                       c % 2 == 0 ? uint2{both.x, both.y} : uint2{both.z, both.w});
+        }
+      };
+      if constexpr (kSplit) {
+        multiply(&Halves::high, b[1]);
+        multiply(&Halves::low, b[0]);
+      }
+      multiply(&Halves::high, b[0]);
+    }
+  }
+}
+
+// One tile of W·T.
+__device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, uint4 high, uint4 low) {
+  const int r = tile / 4 * 2;
+  float4 sums[3]{};
+  multiply_row(sums[0], w.words[0][r][lane()], w.words[0][r + 1][lane()], high);
+  multiply_row(sums[1], w.words[0][r][lane()], w.words[0][r + 1][lane()], low);
+  multiply_row(sums[2], w.words[1][r][lane()], w.words[1][r + 1][lane()], high);
+  add(sums[1], sums[2]);
+  add(sums[0], sums[1]);
+  return sums[0];
+}
+
+// Cᵀ += left·Vᵀ over chunk k.
+template <bool kSplit, int kChunks>
+__device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk& v,
+                                        const LeftOperand& left) {
+  constexpr int kParts = kSplit ? 2 : 1;
+  uint4 w[kParts][4];
+#pragma unroll
+  for (int i = 0; i < 4 * kParts; ++i) w[i / 4][i % 4] = left.words[i / 4][i % 4][lane()];
+#pragma unroll
+  for (int group = 0; group < 4; ++group) {
+    uint4 b[kParts];
+#pragma unroll
+    for (int part = 0; part < kParts; ++part)
+      b[part] = ptx::load_matrices_transposed(&v.words[part][group][lane()]);
+#pragma unroll
+    for (int r = 0; r < 4; r += 2) {
+      float* top = &rows.at[r][8 * k + 2 * group];
+      float* bottom = &rows.at[r + 1][8 * k + 2 * group];
+      const float4 before{top[0], top[1], bottom[0], bottom[1]};
+      // The tensor cores round their sums towards zero. Over many panels that would shrink C by
+      // hundreds of eps, so a split correction is summed apart and then added.
+      float4 sums = kSplit ? float4{} : before;
+      if constexpr (kSplit) {
+        multiply_row(sums, w[0][r], w[0][r + 1], b[1]);
+        multiply_row(sums, w[1][r], w[1][r + 1], b[0]);
+      }
+      multiply_row(sums, w[0][r], w[0][r + 1], b[0]);
+      if constexpr (kSplit) add(sums, before);
+      top[0] = sums.x;
+      top[1] = sums.y;
+      bottom[0] = sums.z;
+      bottom[1] = sums.w;
+    }
+  }
+}
+
+}  // namespace qr
