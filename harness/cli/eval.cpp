@@ -42,7 +42,7 @@ std::vector<Line> read_cases(const std::string& file, const Spec& spec) {
   std::size_t number = 0;
   for (const auto line : lines_of(text)) {
     ++number;
-    if (trim(line).empty()) continue;
+    if (trim(line).empty() || trim(line).starts_with('#')) continue;
     if (cases.size() == limits::kCases)
       throw InputError("{} has more cases than the limit of {}", file, limits::kCases);
     try {

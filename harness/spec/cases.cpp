@@ -54,7 +54,8 @@ void set_field(const Spec& spec, const std::string& key, const std::string& text
 
 CaseFields parse_case_fields(std::string_view text) {
   CaseFields fields;
-  for (const std::string_view piece : split(text, ",;")) {
+  for (const std::string_view piece :
+       split(replace_all(std::string(text), "\xC2\xA0", " "), ",;")) {
     const auto mark = piece.find_first_of("=:");
     if (mark == std::string_view::npos) {
       throw InputError("'{}' has no value; write a case as key=value,key=value",

@@ -11,8 +11,16 @@
 namespace podium::reference {
 
 // Comparing with the library's factor is for information, so a sample of the batch serves.
-constexpr Index kDistanceMatrices = 4;
-constexpr Index kDistanceLargestN = 4096;
+template <class Tensors>
+std::optional<double> largest_distance(Device& device, const Tensors& all,
+                                       std::optional<double> (*of_one)(Device&, const Tensors&)) {
+  constexpr Index kMatrices = 4;
+  constexpr Index kLargestN = 4096;
+  std::optional<double> largest;
+  for (Index m = 0; m < std::min(all.count, kMatrices) && all.n <= kLargestN; ++m)
+    largest = std::max(largest, of_one(device, all.piece(m, 1)));
+  return largest;
+}
 
 // How many matrices to take at a time when each needs this many doubles.
 inline Index matrices_per_piece(const Instance& instance, Index doubles_each) {

@@ -164,13 +164,7 @@ class Qr final : public Problem {
   }
 
   [[nodiscard]] std::optional<double> reference_distance(const Instance& instance) const override {
-    const Tensors all(instance);
-    std::optional<double> largest;
-    for (Index m = 0; m < std::min(all.count, kDistanceMatrices) && all.n <= kDistanceLargestN;
-         ++m) {
-      largest = std::max(largest, distance_of_one(instance.device(), all.piece(m, 1)));
-    }
-    return largest;
+    return largest_distance(instance.device(), Tensors(instance), distance_of_one);
   }
 };
 

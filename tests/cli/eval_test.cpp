@@ -30,7 +30,8 @@ class Eval : public Entries {
 };
 
 constexpr const char* kCases =
-    "batch: 2; n: 9; cond: 2; seed: 1\r\n\nbatch: 2; n: 8; case: lowrank; cond: 4; seed: 2";
+    "batch: 2; n: 9; cond: 2; seed: 1\r\n\n# a note\nbatch: 2; n: 8; case: lowrank; cond: 4; seed: "
+    "2";
 
 TEST_F(Eval, EachTestGetsAStatus) {
   EXPECT_EQ(eval("test", kCases, "solve(args);"), 0);

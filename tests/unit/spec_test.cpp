@@ -105,8 +105,9 @@ TEST(Cases, ANameReadsBackAsItsCase) {
         ASSERT_EQ(make_case(spec, parse_case_fields(case_name(spec, probe.input))), probe.input);
     }
   }
-  EXPECT_EQ(case_name(spec_of("qr"), case_of("qr", "N: 8; Batch: 2; case: Band; cond: 3; seed: 5")),
-            "batch=2,n=8,family=band,cond=3,seed=5");
+  EXPECT_EQ(
+      case_name(spec_of("qr"), case_of("qr", "N:\u00a08; Batch: 2; case: Band; cond: 3; seed: 5")),
+      "batch=2,n=8,family=band,cond=3,seed=5");
   EXPECT_THAT(refusal_of([] { case_of("dual_gemm_silu", "m=100,n=128,k=256"); }),
               HasSubstr("multiple of 128"));
 }
