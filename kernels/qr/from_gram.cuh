@@ -146,8 +146,9 @@ class Elimination {
 
   __device__ __forceinline__ void write_t(TFactor& to) {
     const Reflector own = results_.reflectors[lane()];
+    const float factor = -kLift * own.tau * own.to_v;
 #pragma unroll
-    for (int i = 0; i < 8; ++i) g_[i] *= -kLift * own.tau * own.to_v;
+    for (int i = 0; i < 8; ++i) g_[i] *= factor;  // NOLINT(modernize-loop-convert): see subtract()
 #pragma unroll 1
     for (int group = warp_; group < 4; ++group) {
 #pragma unroll
@@ -166,9 +167,11 @@ class Elimination {
   }
 
  private:
+  // nvcc does not always unroll a range-based loop, and the columns then leave their registers.
   __device__ __forceinline__ static void subtract(float (&column)[8], int from, float multiple) {
 #pragma unroll
-    for (int i = 0; i < 8; ++i) column[i] -= multiple * __shfl_sync(kAllLanes, column[i], from);
+    for (int i = 0; i < 8; ++i)  // NOLINT(modernize-loop-convert)
+      column[i] -= multiple * __shfl_sync(kAllLanes, column[i], from);
   }
 
   // The warp that has the pivot row announces each step at a barrier of its own, and runs on.
@@ -193,8 +196,13 @@ class Elimination {
     a_[kRow] = right == 0 ? 1 : 0;
     subtract(g_, from, multiple.x);
     subtract(a_, from, multiple.y);
-    ptx::barrier_arrive<kFirstBarrier + kRow>(32 * kWarps);
-    if constexpr (kRow < 7) lead<kRow + 1>();
+    if constexpr (kRow < 7) {
+      ptx::barrier_arrive<kFirstBarrier + kRow>(32 * kWarps);
+      lead<kRow + 1>();
+    } else {
+      // Or it could come to a barrier for the second time before a slow warp has for the first.
+      ptx::barrier_wait<kFirstBarrier + kRow>(32 * kWarps);
+    }
   }
 
   template <int kRow = 0>

@@ -12,7 +12,7 @@ static __global__ void __launch_bounds__(32) kernel(const float* a, float* h, fl
   __shared__ __align__(16) StepSums<1, 1> sums;
   const std::int64_t matrix = blockIdx.x;
   Rows<1> rows;
-  rows.load(a + matrix * n * n, n, 0, 0);
+  rows.load(0, a + matrix * n * n, n, 0, 0);
   const float scale = scale_for(rows.largest());
   rows.scale(0, scale);
   Reflector own{};

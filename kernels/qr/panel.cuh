@@ -25,7 +25,8 @@ __device__ __forceinline__ Halves split(float x, float y) {
 
 // A chunk of V. Each group of 8 rows is four 8×8 matrices, whose rows are V's columns.
 struct VChunk {
-  uint4 words[2][4][32];
+  using Part = uint4[4][32];
+  Part words[2];
 
   __device__ __forceinline__ void put(int group, int c, Halves pair) {
     reinterpret_cast<unsigned*>(words[0][group])[32 * c + lane()] = pair.high;

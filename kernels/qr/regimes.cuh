@@ -23,7 +23,7 @@ template <class Accuracy>
 void launch_regime(const podium::qr::Args& args) {
   using strips::Team;
   if (args.n <= kWidth) return in_warp::launch(args);
-  if (!launch_strips<Accuracy, Team<1, 8, 1, 2>, Team<1, 12, 1, 1>, Team<2, 8, 1, 2>,
+  if (!launch_strips<Accuracy, Team<1, 8, 1, 1>, Team<1, 12, 1, 1>, Team<2, 8, 1, 2>,
                      Team<2, 16, 1, 1>, Team<2, 16, 2, 1>, Team<2, 16, 4, 1>, Tallest>(args))
     unblocked::launch(args);
 }

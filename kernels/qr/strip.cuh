@@ -7,6 +7,9 @@
 
 #include <cstdint>
 
+#include "../common/ptx_async_copy.cuh"
+#include "../common/ptx_store_word.cuh"
+
 namespace qr {
 
 constexpr int kWidth = 32;  // columns of a strip, and rows of a chunk
@@ -74,24 +77,51 @@ struct Rows {
     };
     if (top + kWidth * (k + 1) <= n && left + kWidth <= n) {
       walk(true);
-    } else {
+    } else if (top + kWidth * k < n) {
       walk(false);
     }
   }
 
   // Whatever lies outside the matrix is zero.
-  __device__ __forceinline__ void load(const float* matrix, int n, int top, int left) {
+  __device__ __forceinline__ void load(int k, const float* matrix, int n, int top, int left) {
+    clear(k);
+    for_each(k, n, top, left,
+             [&](int c, int i, std::int64_t offset) { at[c][i] = __ldcs(matrix + offset); });
+  }
+
+  // The same for all chunks. Whole, aligned ones come by way of shared memory, where far more
+  // bytes can be in flight than through what is left of L1.
+  __device__ __forceinline__ void load(const float* matrix, int n, int top, int left,
+                                       float (*stage)[kWidth]) {
+    const auto is_staged = [&](int k) {
+      return n % 4 == 0 && top + kWidth * (k + 1) <= n && left + kWidth <= n;
+    };
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const int r = 4 * i + lane() / 8;
+      const int col = lane() % 8 * 4;
+      if (is_staged(i / 8))
+        ptx::copy_async(&stage[r][col ^ (r / 2 % 4 * 8)], matrix + ((top + r) * n + left + col));
+    }
+    ptx::commit_copies();
+    ptx::wait_for_copies<0>();
+    __syncwarp();
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) {
-      clear(k);
-      for_each(k, n, top, left,
-               [&](int c, int i, std::int64_t offset) { at[c][i] = __ldcs(matrix + offset); });
+      if (is_staged(k)) {
+#pragma unroll
+        for (int i = 32 * k; i < 32 * k + 32; ++i)
+          at[i % 4][i / 4] = stage[row(i / 4)][(i % 4 ^ lane() % 4) * 8 + lane() / 4];
+      } else {
+        load(k, matrix, n, top, left);
+      }
     }
   }
 
   __device__ __forceinline__ void store(int k, float* matrix, int n, int top, int left) const {
-    for_each(k, n, top, left,
-             [&](int c, int i, std::int64_t offset) { __stcs(matrix + offset, at[c][i]); });
+    for_each(k, n, top, left, [&](int c, int i, std::int64_t offset) {
+      ptx::store_streaming(matrix + offset, at[c][i]);
+    });
   }
 
   __device__ __forceinline__ void clear(int k) {

@@ -12,6 +12,7 @@
 #include "../common/ptx_prefetch.cuh"
 #include "accuracy.cuh"
 #include "from_gram.cuh"
+#include "tile_sums.cuh"
 
 namespace qr::strips {
 
@@ -54,8 +55,7 @@ struct Shared {
     float4 w_of_warp[Config::kWarps][kTiles][32];
     from_gram::Results results;
   };
-  // What peers read comes in two sets, since one may still be at the last.
-  float4 w_of_block[2][kTiles][Config::kBlocks > 1 ? 32 : 1];
+  TileSums<Config::kBlocks> tile_sums;
   float2 measure_of_block[2][Config::kBlocks > 1 ? 32 : 1];
   union {
     LeftOperand w;
@@ -63,6 +63,7 @@ struct Shared {
   };
   LeftOperand wt;
   union {
+    TFactor t;
     from_gram::Square diagonal;
     StepNotes notes;
   };
@@ -84,7 +85,8 @@ class Worker {
 
   __device__ __forceinline__ void run() {
     take_ticket();
-    rows_.load(job_.a + offset(), job_.n, kWidth * chunk_, kWidth * strip_);
+    rows_.load(job_.a + offset(), job_.n, kWidth * chunk_, kWidth * strip_,
+               reinterpret_cast<float (*)[kWidth]>(shared_.v[warp_]));
     const float largest =
         over_strip(0, {rows_.largest(), 0}, [](float x, float y) { return fmaxf(x, y); }).x;
     const float scale = scale_for(largest);
@@ -117,11 +119,11 @@ class Worker {
   }
 
   template <class T>
-  __device__ __forceinline__ static const T& in_block(const T& ours, int rank) {
+  __device__ __forceinline__ static const T& in_block(const T* ours, int rank) {
     if constexpr (kBlocks > 1) {
-      return *static_cast<const T*>(__cluster_map_shared_rank(&ours, rank));
+      return *static_cast<const T*>(__cluster_map_shared_rank(ours, rank));
     } else {
-      return ours;
+      return *ours;
     }
   }
 
@@ -152,8 +154,9 @@ class Worker {
   __device__ __forceinline__ void take_ticket() {
     if (threadIdx.x == 0 && rank_ == 0) shared_.ticket = atomicAdd(job_.tickets, 1ULL);
     shared_.sums.init(warp_);
+    shared_.tile_sums.init();
     sync_team();
-    const unsigned long long ticket = in_block(shared_.ticket, 0);
+    const unsigned long long ticket = in_block(&shared_.ticket, 0);
     const int in_call = static_cast<int>(ticket % (job_.batch * job_.strips));
     matrix_ = __shfl_sync(kAllLanes, in_call % job_.batch, 0);
     strip_ = __shfl_sync(kAllLanes, in_call / job_.batch, 0);
@@ -175,7 +178,8 @@ class Worker {
       sync_team();
       all = {};
 #pragma unroll
-      for (int b = 0; b < kBlocks; ++b) include(in_block(shared_.measure_of_block[set][lane()], b));
+      for (int b = 0; b < kBlocks; ++b)
+        include(in_block(&shared_.measure_of_block[set][lane()], b));
     } else {
       __syncthreads();  // the measures share their place with W
     }
@@ -213,59 +217,83 @@ class Worker {
     }
   }
 
+  // A rounded V fills half of its place, so two take turns there.
   __device__ __forceinline__ void fetch_v(int panel, int k, bool split) {
-    if (touches(panel, k)) {
-      fetch(shared_.v[warp_][k], v_of(panel, chunk_ + k), 0);
-      if (split) fetch(shared_.v[warp_][k], v_of(panel, chunk_ + k), 1);
-    }
-    ptx::commit_copies();
+    if (!touches(panel, k)) return;
+    VChunk& to = shared_.v[warp_][k];
+    const VChunk& from = v_of(panel, chunk_ + k);
+    fetch(to.words[split ? 0 : panel % 2], from.words[0]);
+    if (split) fetch(to.words[1], from.words[1]);
+  }
+  __device__ __forceinline__ void fetch_v(int panel, bool split) {
+#pragma unroll
+    for (int k = 0; k < kChunks; ++k) fetch_v(panel, k, split);
   }
 
-  // `ready` counts the panels known to be published. V is on its way if this is one of them.
+  __device__ __forceinline__ void fetch_t(int panel) {
+    const unsigned i = threadIdx.x;
+    if (warp_ < kTiles)
+      ptx::copy_async(&shared_.t.words[i / 128][i % 128], &t_of(panel).words[i / 128][i % 128]);
+  }
+
+  // `ready` counts the panels known to be published. If this is one of them, its V and T are on
+  // their way, in the last two groups of copies.
   template <bool kSplit>
   __device__ __forceinline__ void apply(int panel, int& ready, bool next_is_split) {
     if (panel == ready) {
       ready = wait_for(panel);
-#pragma unroll
-      for (int k = 0; k < kChunks; ++k) fetch_v(panel, k, kSplit);
+      fetch_v(panel, kSplit);
+      ptx::commit_copies();
+      fetch_t(panel);
+      ptx::commit_copies();
     }
     const bool next_is_ready = panel + 1 < ready;
     const bool active = chunk_ + kChunks > panel && chunk_ < job_.strips;
-    if (next_is_ready) prefetch(panel + 1, next_is_split);
+    const auto v = [&](int k) { return &shared_.v[warp_][k].words[kSplit ? 0 : panel % 2]; };
+    if (next_is_ready) {
+      if constexpr (kSplit) {
+        prefetch_panel(panel + 1, next_is_split);
+      } else {
+        __syncwarp();
+        fetch_v(panel + 1, false);
+      }
+    }
+    ptx::commit_copies();
     if (active) {
+      ptx::wait_for_copies<2>();
+      __syncwarp();
       float4 w[kTiles]{};
 #pragma unroll
       for (int k = 0; k < kChunks; ++k) {
-        if (k + 1 < kChunks) {
-          ptx::wait_for_copies<1>();
-        } else {
-          ptx::wait_for_copies<0>();
-        }
-        __syncwarp();
-        if (touches(panel, k)) project<kSplit>(rows_, k, shared_.v[warp_][k], w);
+        if (touches(panel, k)) project<kSplit>(rows_, k, v(k), w);
       }
 #pragma unroll
       for (int tile = 0; tile < kTiles; ++tile) shared_.w_of_warp[warp_][tile][lane()] = w[tile];
     }
+    ptx::wait_for_copies<1>();
     weigh(panel);
-    if (!active) return;
+    if (active) {
+      uint4 wt[kSplit ? 2 : 1][4];
+      shared_.wt.get(wt);
 #pragma unroll
-    for (int k = 0; k < kChunks; ++k) {
-      if (touches(panel, k)) correct<kSplit>(rows_, k, shared_.v[warp_][k], shared_.wt);
-      __syncwarp();
-      if (next_is_ready) fetch_v(panel + 1, k, next_is_split);
+      for (int k = 0; k < kChunks; ++k) {
+        if (touches(panel, k)) correct(rows_, k, v(k), wt);
+        if (kSplit && next_is_ready) {
+          __syncwarp();
+          fetch_v(panel + 1, k, next_is_split);
+        }
+      }
     }
+    if constexpr (kSplit) ptx::commit_copies();
+    if (next_is_ready) fetch_t(panel + 1);
+    ptx::commit_copies();
   }
 
-  // Shared memory has no room for a second V, but L2 has.
-  __device__ __forceinline__ void prefetch(int panel, bool split) const {
-    constexpr int kLine = 128;
-#pragma unroll
-    for (int k = 0; k < kChunks; ++k) {
-      if (touches(panel, k) && (split || lane() < 16))
-        ptx::prefetch_to_l2(reinterpret_cast<char*>(&v_of(panel, chunk_ + k)) + kLine * lane());
-    }
-    if (warp_ == 0) ptx::prefetch_to_l2(reinterpret_cast<char*>(&t_of(panel)) + kLine * lane());
+  // Shared memory has no room for a second split V, but L2 has.
+  __device__ __forceinline__ void prefetch_panel(int panel, bool split) const {
+    if (lane() < kChunks && touches(panel, lane()))
+      ptx::prefetch_to_l2(&v_of(panel, chunk_ + lane()),
+                          split ? sizeof(VChunk) : sizeof(VChunk::Part));
   }
 
   // Adds up what the warps from this panel's diagonal down have put in w_of_warp. The first warps
@@ -273,36 +301,20 @@ class Worker {
   __device__ __forceinline__ float4 sum_of_tile(int panel) {
     __syncthreads();
     float4 sum{};
-    if (warp_ < kTiles) {
-      const int end = warps_used();
+    if (warp_ >= kTiles) return sum;
+    const int end = warps_used();
 #pragma unroll 4
-      for (int w = warps_above(panel); w < end; ++w) add(sum, shared_.w_of_warp[w][warp_][lane()]);
-    }
-    if constexpr (kBlocks > 1) {
-      float4& ours = shared_.w_of_block[panel % 2][warp_ % kTiles][lane()];
-      if (warp_ < kTiles) ours = sum;
-      sync_team();
-      if (warp_ < kTiles) {
-        sum = {};
-#pragma unroll
-        for (int b = 0; b < kBlocks; ++b) add(sum, ptx::load_from_peer(&ours.x, b));
-      }
-    }
-    return sum;
+    for (int w = warps_above(panel); w < end; ++w) add(sum, shared_.w_of_warp[w][warp_][lane()]);
+    return shared_.tile_sums.total(sum, warp_, rank_, panel);
   }
 
   // From every warp's part of W to −W·T / kLift.
   __device__ __forceinline__ void weigh(int panel) {
-    uint4 t[2]{};
-    if (warp_ < kTiles) {
-      t[0] = __ldcg(&t_of(panel).words[0][warp_ % 4 * 32 + lane()]);
-      t[1] = __ldcg(&t_of(panel).words[1][warp_ % 4 * 32 + lane()]);
-    }
     const float4 sum = sum_of_tile(panel);
     if (warp_ < kTiles) {
       shared_.w.put(warp_, sum, 1 / (kLift * kLift));
       ptx::barrier_wait<2>(32 * kTiles);
-      shared_.wt.put(warp_, times_t(shared_.w, warp_, t[0], t[1]), -1 / kLift);
+      shared_.wt.put(warp_, times_t(shared_.w, warp_, shared_.t), -1 / kLift);
     }
     __syncthreads();
   }
@@ -343,6 +355,7 @@ class Worker {
     const int rows = job_.n - kWidth * strip_;
     if (rows < kLeastGramRows) return false;
     if (live_ > 0) {
+      __syncwarp();
       float4 w[kTiles]{};
 #pragma unroll
       for (int k = 0; k < kChunks; ++k) {
@@ -359,26 +372,29 @@ class Worker {
     from_gram::Elimination elimination(warp_, shared_.results);
     bool is_sound = true;
     if (warp_ < from_gram::kWarps) {
-      elimination.run(shared_.gram, in_block(shared_.diagonal, strip_ / kChunks % kBlocks));
+      // The block with the diagonal chunk stored it before it sent its share of G.
+      elimination.run(shared_.gram, in_block(&shared_.diagonal, strip_ / kChunks % kBlocks));
       elimination.write_column_operations(shared_.wt);
-      __syncwarp();  // the last leader reads its own reflectors
       is_sound = elimination.is_sound<Accuracy>(shared_.gram, rows);
     }
     if (__syncthreads_and(is_sound) == 0) return false;
 
     if (warp_ < from_gram::kWarps && rank_ == 0) elimination.write_t(t_of(strip_));
     own = shared_.results.reflectors[lane()];
+    uint4 operations[2][4];
+    shared_.wt.get(operations);
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) {
       if (k == 0 && holds_diagonal()) {
         shared_.results.factored.copy_to(rows_);
       } else if (k < live_) {
-        correct<true>(rows_, k, shared_.v[warp_][k], shared_.wt);
+        correct(rows_, k, shared_.v[warp_][k].words, operations);
       }
     }
     return true;
   }
 
+  // The steps use only the warps that have rows left.
   __device__ __forceinline__ void factor_by_columns(Reflector& own) {
     // Every block of a cluster sends its sums, so one with no rows left keeps a warp of zeros.
     const int end = max(warps_used(), 1);

@@ -19,6 +19,12 @@ constexpr int kTiles = 8;  // of W; tile 4·m + c has rows 16·m.. and columns 8
 struct LeftOperand {
   uint4 words[2][4][32];
 
+  template <int kParts>
+  __device__ __forceinline__ void get(uint4 (&to)[kParts][4]) const {
+#pragma unroll
+    for (int i = 0; i < 4 * kParts; ++i) to[i / 4][i % 4] = words[i / 4][i % 4][lane()];
+  }
+
   __device__ __forceinline__ void put(int tile, float4 sums, float factor) {
     const Halves top = split(factor * sums.x, factor * sums.y);
     const Halves bottom = split(factor * sums.z, factor * sums.w);
@@ -38,15 +44,14 @@ __device__ __forceinline__ void add(float4& sum, float4 x) {
 }
 
 // Starts a warp's copy of the high or the low parts of a chunk into shared memory.
-__device__ __forceinline__ void fetch(VChunk& to, const VChunk& from, int part) {
+__device__ __forceinline__ void fetch(VChunk::Part& to, const VChunk::Part& from) {
 #pragma unroll
-  for (int group = 0; group < 4; ++group)
-    ptx::copy_async(&to.words[part][group][lane()], &from.words[part][group][lane()]);
+  for (int group = 0; group < 4; ++group) ptx::copy_async(&to[group][lane()], &from[group][lane()]);
 }
 
 // w += Cᵀ·V over chunk k.
 template <bool kSplit, int kChunks>
-__device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const VChunk& v,
+__device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const VChunk::Part* v,
                                         float4 (&w)[kTiles]) {
   constexpr int kParts = kSplit ? 2 : 1;
 #pragma unroll
@@ -56,7 +61,7 @@ __device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const 
     for (int i = 0; i < 2 * kParts; ++i) {
       // Both groups of rows for two groups of columns, so that each operand's registers adjoin.
       const int column = 16 * (i % 2) + lane() / 16 * 8 + lane() % 8;
-      b[i / 2][i % 2] = ptx::load_matrices(&v.words[i / 2][group + lane() / 8 % 2][column]);
+      b[i / 2][i % 2] = ptx::load_matrices(&v[i / 2][group + lane() / 8 % 2][column]);
     }
 #pragma unroll
     for (int m = 0; m < 2; ++m) {
@@ -84,7 +89,9 @@ __device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const 
 }
 
 // One tile of W·T.
-__device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, uint4 high, uint4 low) {
+__device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, const TFactor& t) {
+  const uint4 high = t.words[0][tile % 4 * 32 + lane()];
+  const uint4 low = t.words[1][tile % 4 * 32 + lane()];
   const int r = tile / 4 * 2;
   float4 sums[3]{};
   multiply_row(sums[0], w.words[0][r][lane()], w.words[0][r + 1][lane()], high);
@@ -95,20 +102,17 @@ __device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, uint4 
   return sums[0];
 }
 
-// Cᵀ += left·Vᵀ over chunk k.
-template <bool kSplit, int kChunks>
-__device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk& v,
-                                        const LeftOperand& left) {
-  constexpr int kParts = kSplit ? 2 : 1;
-  uint4 w[kParts][4];
-#pragma unroll
-  for (int i = 0; i < 4 * kParts; ++i) w[i / 4][i % 4] = left.words[i / 4][i % 4][lane()];
+// Cᵀ += w·Vᵀ over chunk k.
+template <int kParts, int kChunks>
+__device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk::Part* v,
+                                        const uint4 (&w)[kParts][4]) {
+  constexpr bool kSplit = kParts == 2;
 #pragma unroll
   for (int group = 0; group < 4; ++group) {
     uint4 b[kParts];
 #pragma unroll
     for (int part = 0; part < kParts; ++part)
-      b[part] = ptx::load_matrices_transposed(&v.words[part][group][lane()]);
+      b[part] = ptx::load_matrices_transposed(&v[part][group][lane()]);
 #pragma unroll
     for (int r = 0; r < 4; r += 2) {
       float* top = &rows.at[r][8 * k + 2 * group];
