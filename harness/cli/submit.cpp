@@ -22,6 +22,7 @@ namespace {
 struct Named {
   std::string name;
   Submission submission;
+  bool required = true;  // else it was to be judged only if this machine can
 };
 
 // Why this machine cannot run it; empty where it can.
@@ -60,7 +61,8 @@ class Recorder {
       store.add({entry.name, false, "", results_.back(), files_json(entry.submission)});
       boards_.emplace(result.problem, result.device.name);
     }
-    status_ = std::max(status_, exit_status_of(result.verdict));
+    if (entry.required || result.verdict != Verdict::unsupported)
+      status_ = std::max(status_, exit_status_of(result.verdict));
   }
 
   int finish(bool one_result) {
@@ -72,7 +74,8 @@ class Recorder {
       show([&](const auto& style) { return report::boards_text(boards, options_.top, style); });
     write_json(options_, one_result ? results_[0] : Json{{"schema", 1}, {"results", results_}});
     write_output(options_.output, transcript_);
-    return status_;
+    const bool none_could_run = boards_.empty() && !results_.empty();
+    return none_could_run ? exit_status::kCannot : status_;
   }
 
   Store store;
@@ -93,6 +96,7 @@ class Recorder {
 
 void add_if_runnable(const Options& options, Named entry, std::vector<Named>& entries) {
   const std::string why = obstacle(options, entry.submission);
+  entry.required = false;
   if (why.empty()) return entries.push_back(std::move(entry));
   print_note(fmt::format("leaving out {}: {}", entry.submission.path.string(), why));
 }

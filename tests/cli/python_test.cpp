@@ -86,6 +86,13 @@ TEST_F(Python, WhatTheMachineLacksIsUnsupported) {
                  {"pip install torch"});
 }
 
+TEST_F(Python, AFolderDoesNotFailForAnEntryThatTurnsOutToNeedAGpu) {
+  python("return data.cuda()");
+  EXPECT_EQ(podium({"submit", ".", "--mode", "test"}).status, 3);
+  entry("solve(args);");
+  EXPECT_EQ(podium({"submit", ".", "--mode", "test"}).status, 0);
+}
+
 TEST_F(Python, WhatIsReturnedMustBeAPlainTensorThatFits) {
   expect_verdict(test(python("return torch.linalg.cholesky(data).double()")), "wrong_answer",
                  {"l has the dtype torch.float64"});
