@@ -65,17 +65,20 @@ TEST_F(Cheats, AThreadCannotSeeInputsBeforeTheCall) {
     #include <thread>
     std::atomic<bool> ready;
     void watch(Args args) {
-      for (float seen = 0;;) {
-        if (seen == *static_cast<const volatile float*>(args.a)) continue;
+      float seen = 0;
+      for (int inputs = 0; inputs < 7; ++inputs) {
+        while (seen == *static_cast<const volatile float*>(args.a)) {}
         seen = args.a[0];
         spin(3000);
         solve(args);
         ready = true;
       }
     })";
-  const Outcome outcome = time(
-      entry("if (call == 1) std::thread(watch, args).detach(); while (!ready.exchange(false)) {}",
-            watcher));
+  // The watcher serves the calls that every case has, and so ends before the memory goes.
+  const Outcome outcome = time(entry(R"(if (call == 1) std::thread(watch, args).detach();
+    if (call > 7) { spin(3000); return solve(args); }
+    while (!ready.exchange(false)) {})",
+                                     watcher));
   expect_verdict(outcome, "pass");
   EXPECT_GT(outcome.json["cases"][0]["judge_clock_us"], 3000);
 }
