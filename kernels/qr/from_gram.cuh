@@ -15,7 +15,7 @@
 namespace qr::from_gram {
 
 constexpr int kWarps = 4;  // each has 8 rows of both squares, and a lane has its own column
-constexpr int kFirstBarrier = 3;
+constexpr int kBarrier = 3;
 
 // w += Pᵀ·P over chunk k, which is also left in `copy` as an operand.
 template <int kChunks>
@@ -104,11 +104,9 @@ class Elimination {
     }
 #pragma unroll 1
     for (int leader = 0; leader < kWarps; ++leader) {
-      if (leader == warp_) {
-        lead();
-      } else {
-        follow(leader);
-      }
+      if (leader == warp_) lead();
+      ptx::barrier_wait<kBarrier>(32 * kWarps);
+      if (leader != warp_) follow(leader);
     }
   }
 
@@ -174,7 +172,7 @@ class Elimination {
       column[i] -= multiple * __shfl_sync(kAllLanes, column[i], from);
   }
 
-  // The warp that has the pivot row announces each step at a barrier of its own, and runs on.
+  // A warp takes the eight steps whose pivot rows it has, and the others then follow.
   template <int kRow = 0>
   __device__ __forceinline__ void lead() {
     const int step = 8 * warp_ + kRow;
@@ -196,18 +194,11 @@ class Elimination {
     a_[kRow] = right == 0 ? 1 : 0;
     subtract(g_, from, multiple.x);
     subtract(a_, from, multiple.y);
-    if constexpr (kRow < 7) {
-      ptx::barrier_arrive<kFirstBarrier + kRow>(32 * kWarps);
-      lead<kRow + 1>();
-    } else {
-      // Or it could come to a barrier for the second time before a slow warp has for the first.
-      ptx::barrier_wait<kFirstBarrier + kRow>(32 * kWarps);
-    }
+    if constexpr (kRow < 7) lead<kRow + 1>();
   }
 
   template <int kRow = 0>
   __device__ __forceinline__ void follow(int leader) {
-    ptx::barrier_wait<kFirstBarrier + kRow>(32 * kWarps);
     const float2 multiple = results_.multiples[8 * leader + kRow][lane()];
     subtract(g_, 4 * kRow + leader, multiple.x);
     subtract(a_, 4 * kRow + leader, multiple.y);
