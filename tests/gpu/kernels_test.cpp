@@ -15,6 +15,12 @@ TEST_P(GpuProblem, TheStarterPassesItsTests) {
       "pass");
 }
 
+TEST_P(GpuProblem, TheBaselinePassesItsTests) {
+  expect_verdict(
+      podium_json({"run", shipped("reference/" + GetParam() + "/baseline.cu"), "--mode", "test"}),
+      "pass");
+}
+
 TEST_P(GpuProblem, TheCheckerAcceptsTheBaselineAndNoFake) {
   expect_verdict(podium_json({"check-problem", GetParam()}), "pass");
 }
