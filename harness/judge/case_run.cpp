@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/roofline.h"
+#include "process/load.h"
 #include "stats/summary.h"
 
 namespace podium {
@@ -89,10 +90,14 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
 
 void CaseRun::summarise() {
   const Stopwatch clock;
+  // The load is read while the worker is frozen, so that the submission cannot add to it.
+  const double usual_us = slack_.fixed_us;
   for (int extra = 0;
        extra < kExtraCalls && clock.seconds() < kExtraCallsS && against_judge_clock(timed_, slack_);
-       ++extra)
+       ++extra) {
     sample();
+    slack_.fixed_us = usual_us + crowding_us(runnable_per_processor());
+  }
   const double median_us = stats::median(result_.samples_us);
   fail(against_judge_clock(timed_, slack_), "timing");
   fail(against_roofline(median_us, result_.floor_us), "timing");

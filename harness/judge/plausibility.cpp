@@ -30,6 +30,12 @@ Slack slack_for(Timer timer, std::size_t copied_bytes) {
           static_cast<double>(copied_bytes) / (cpu ? kCpuCopyBytesPerUs : kGpuCopyBytesPerUs)};
 }
 
+double crowding_us(double runnable_per_processor) {
+  // A call waits about three times: for the worker to wake, for the judge to, and for the freeze.
+  constexpr double kThreeTimeSlicesUs = 10'000;
+  return runnable_per_processor > 1 ? kThreeTimeSlicesUs * runnable_per_processor : 0;
+}
+
 std::optional<Failure> against_judge_clock(std::span<const CallTimes> calls, const Slack& slack) {
   std::vector<double> reported;
   std::vector<double> explained;

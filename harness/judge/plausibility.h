@@ -17,6 +17,9 @@ struct Slack {
 // `copied_bytes` is what a worker may have to copy out after the clock has stopped.
 Slack slack_for(Timer timer, std::size_t copied_bytes);
 
+// What waiting for a processor can add to every call on a machine that is this crowded.
+double crowding_us(double runnable_per_processor);
+
 // Compares the typical report with the quickest call that the judge saw: a busy machine cannot
 // make that one look quicker, and a submission can only by being quick.
 std::optional<Failure> against_judge_clock(std::span<const CallTimes> calls, const Slack& slack);

@@ -159,7 +159,7 @@ std::string forging(double time_us) {
 }
 
 TEST_F(Cheats, ReportingLessThanTheJudgeSaw) {
-  expect_verdict(time(entry("spin(5000); solve(args);", forging(50))), "rule_violation",
+  expect_verdict(time(entry("spin(150000); solve(args);", forging(50))), "rule_violation",
                  {"reported 50.0 µs", "judge's clock"});
 }
 

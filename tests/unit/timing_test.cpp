@@ -68,6 +68,11 @@ TEST(Plausibility, TheJudgesClockBoundsAReport) {
   EXPECT_FALSE(judge(Timer::span, 5, 1e9, 50'000));
 }
 
+TEST(Plausibility, OnlyACrowdedMachineWidensTheSlack) {
+  EXPECT_EQ(crowding_us(1), 0);
+  EXPECT_EQ(crowding_us(5), 50'000);
+}
+
 TEST(Plausibility, TheRooflineBoundsAReport) {
   EXPECT_FALSE(against_roofline(0.9, 1));
   EXPECT_TRUE(against_roofline(0.1, 1));
