@@ -16,4 +16,10 @@ __device__ __forceinline__ float reciprocal_root(float x) {
   return result;
 }
 
+__device__ __forceinline__ float power_of_two(float x) {
+  float result = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 }  // namespace ptx

@@ -9,6 +9,13 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+// The launch's shared memory, from the 1024-byte boundary that swizzled tiles need.
+template <class Layout>
+__device__ __forceinline__ Layout& dynamic_shared() {
+  extern __shared__ __align__(1024) char swizzled_shared[];
+  return *reinterpret_cast<Layout*>(swizzled_shared);
+}
+
 // 16 bytes that are read once: they skip L1. Zeros where `wanted` is false.
 __device__ __forceinline__ uint4 load_once(const void* from, bool wanted = true) {
   uint4 word{};

@@ -1,18 +1,10 @@
-// Hopper's warpgroup-wide matrix products, on operands in shared memory. Lane 4·g + t of warp w
-// holds sums[4·j + 2·h + e] for row 16·w + 8·h + g and column 8·j + 2·t + e.
+// Hopper's warpgroup-wide matrix products. An operand in shared memory is a swizzled_tile. Lane
+// 4·g + t of warp w holds sums[4·j + 2·h + e] for row 16·w + 8·h + g and column 8·j + 2·t + e.
 #pragma once
 
-#include "ptx_memory.cuh"
+#include <cstdint>
 
 namespace ptx {
-
-// Names a tile of 128-byte rows as TMA's 128-byte swizzle lays it out, from a 1024-byte boundary.
-// Adding 2 steps 32 bytes along the rows.
-__device__ __forceinline__ std::uint64_t swizzled_tile(const void* tile) {
-  constexpr std::uint64_t kEightRowStride = std::uint64_t{1024 >> 4} << 32;
-  constexpr std::uint64_t kSwizzle128 = std::uint64_t{1} << 62;
-  return ((shared_address(tile) & 0x3FFFF) >> 4) | kEightRowStride | kSwizzle128;
-}
 
 __device__ __forceinline__ void wgmma_fence() {
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
@@ -31,6 +23,12 @@ template <int kCount>
 __device__ __forceinline__ void pin(float (&sums)[kCount]) {
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
+
+template <int kCount>
+__device__ __forceinline__ void pin(unsigned (&operand)[kCount]) {
+#pragma unroll
+  for (unsigned& word : operand) asm volatile("" : "+r"(word)::"memory");
 }
 
 // An instruction lists every register, so the lists are built eight at a time.
@@ -82,6 +80,30 @@ PTX_DEFINE_WGMMA(128, "%64, %65")
 PTX_DEFINE_WGMMA(192, "%96, %97")
 PTX_DEFINE_WGMMA(224, "%112, %113")
 PTX_DEFINE_WGMMA(256, "%128, %129")
+
+// The same with a in registers, which must keep their values until the product has been waited for.
+// a[2·j + h] is row 16·w + 8·h + g at depths 8·j + 2·t and the next.
+__device__ __forceinline__ void wgmma_f16(float (&d)[64], const unsigned (&a)[4], std::uint64_t b) {
+  asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {" PTX_NAMES_128 "}, "
+               "{%64, %65, %66, %67}, %68, 1, 1, 1, 0;"
+               : PTX_SUMS_128 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+}
+
+// d[64×n] = a[64×32] · b[n×32]ᵀ in e4m3, plus what d held if kAdd.
+#define PTX_DEFINE_WGMMA_E4M3(n, operands)                                                        \
+  template <bool kAdd>                                                                            \
+  __device__ __forceinline__ void wgmma_e4m3(float (&d)[(n) / 2], std::uint64_t a, std::uint64_t b) { \
+    asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k32.f32.e4m3.e4m3 {" PTX_NAMES_##n "}, " \
+                 operands ", 1, 1;" : PTX_SUMS_##n : "l"(a), "l"(b), "n"(int{kAdd}));             \
+  }
+PTX_DEFINE_WGMMA_E4M3(64, "%32, %33, %34")
+PTX_DEFINE_WGMMA_E4M3(80, "%40, %41, %42")
+PTX_DEFINE_WGMMA_E4M3(96, "%48, %49, %50")
+PTX_DEFINE_WGMMA_E4M3(112, "%56, %57, %58")
+PTX_DEFINE_WGMMA_E4M3(128, "%64, %65, %66")
+PTX_DEFINE_WGMMA_E4M3(144, "%72, %73, %74")
+PTX_DEFINE_WGMMA_E4M3(160, "%80, %81, %82")
+PTX_DEFINE_WGMMA_E4M3(176, "%88, %89, %90")
 // clang-format on
 
 }  // namespace ptx

@@ -7,9 +7,12 @@
 // cores' time. For middling m a cluster divides k instead.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include "../common/launch.cuh"
 #include "../common/ptx_tma.cuh"
 #include "../common/ptx_wgmma.cuh"
+#include "../common/swizzle.cuh"
 #include "../common/tensor_map.cuh"
 #include "shape.cuh"
 
@@ -110,7 +113,7 @@ __device__ __forceinline__ void consume(Layout<Config>& shared,
 
 // Each block of a split adds up, and writes, its own share of the tile.
 template <class Config>
-__device__ __forceinline__ void write_tile(Layout<Config>& shared, __half* c, int m,
+__device__ __forceinline__ void write_tile(Layout<Config>& shared, podium::f16* c, int m,
                                            const Place& place) {
   constexpr int kQuadsPerRow = Config::kCols / 4;
   const int quads = min(Config::kRows, m - place.first_row) * kQuadsPerRow;
@@ -138,10 +141,9 @@ __device__ __forceinline__ void write_tile(Layout<Config>& shared, __half* c, in
 template <class Config>
 __global__ __launch_bounds__(kThreads, 1) void multiply(const __grid_constant__ CUtensorMap a,
                                                         const __grid_constant__ CUtensorMap b,
-                                                        __half* c, int m) {
+                                                        podium::f16* c, int m) {
   using L = Layout<Config>;
-  extern __shared__ __align__(kSwizzleBytes) char swizzled_shared[];
-  L& shared = *reinterpret_cast<L*>(swizzled_shared);
+  L& shared = ptx::dynamic_shared<L>();
   const int block = static_cast<int>(blockIdx.x);
   const int across = static_cast<int>(blockIdx.y) * Config::kSharers + block % Config::kSharers;
   const Place place{block % L::kCluster, block / L::kCluster * Config::kRows,
@@ -192,11 +194,11 @@ void launch(const Args& args) {
   const dim3 grid(common::ceil_div(args.m, Config::kRows) * L::kCluster,
                   kN / Config::kCols / Config::kSharers);
   const common::Launch launch{grid, kThreads, L::kCluster, sizeof(L), args.stream};
-  launch(
-      multiply<Config>,
-      common::tensor_map(args.a, args.m, kK, Config::kRows / Config::kSharers, Config::kFetchBytes),
-      common::tensor_map(args.b, kN, kK, Config::kCols, Config::kFetchBytes), args.c,
-      static_cast<int>(args.m));
+  launch(multiply<Config>,
+         common::tensor_map(args.a, args.m, kK, {Config::kRows / Config::kSharers, kDepth},
+                            Config::kFetchBytes),
+         common::tensor_map(args.b, kN, kK, {Config::kCols, kDepth}, Config::kFetchBytes), args.c,
+         static_cast<int>(args.m));
 }
 
 }  // namespace gemm_n256::pipelined

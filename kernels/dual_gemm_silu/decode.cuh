@@ -1,0 +1,42 @@
+// e2m1 codes times e4m3 scales, made into fp16 without rounding.
+//
+// A code's three magnitude bits, placed at bits 9 to 11 of an fp16 number, give its value times
+// 2^-14, subnormal code included. The scale can take back 2^7 of that and no more, since 448·2^8
+// overflows. Every result is then a multiple of 2^-17 with at most six significant bits, which fp16
+// holds exactly; the rest of the factor comes off the fp32 sums.
+#pragma once
+
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include "../common/pipeline.cuh"
+#include "../common/ptx_bits.cuh"
+
+namespace dual_gemm_silu {
+
+constexpr float kSumsToProducts = 0x1p14F;  // 2^7 for each operand
+
+// Scale `index` of the four in a word, times 2^7, in both halves.
+__device__ __forceinline__ __half2 decode_scale(unsigned scales, int index) {
+  const auto two = static_cast<__nv_fp8x2_storage_t>(scales >> (index / 2 * 16));
+  const __half2 pair = __hmul2(__nv_cvt_fp8x2_to_halfraw2(two, __NV_E4M3), __float2half2_rn(128));
+  return index % 2 == 0 ? __low2half2(pair) : __high2half2(pair);
+}
+
+// Eight codes become four pairs, in an order of their own. A sum over k takes any order, so long as
+// both operands come through here.
+__device__ __forceinline__ void decode(unsigned codes, __half2 scale, unsigned (&pairs)[4]) {
+  constexpr unsigned kSigns = 0x80808080;
+  constexpr unsigned kKept = 0x8E008E00;
+  // The high byte of each result, four at a time, with strays where kKept has zeros.
+  const unsigned odd = ptx::select_bits(kSigns, codes, codes >> 3);
+  const unsigned even = ptx::select_bits(kSigns, codes << 4, codes << 1);
+  const unsigned placed[]{even << 8, odd << 8, even, odd};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    pairs[i] =
+        common::same_bits<unsigned>(__hmul2(common::same_bits<__half2>(placed[i] & kKept), scale));
+  }
+}
+
+}  // namespace dual_gemm_silu

@@ -1,0 +1,47 @@
+//!POPCORN leaderboard dual_gemm_silu
+//!PODIUM arch sm_90a
+// c = silu(A·B1ᵀ) ⊙ (A·B2ᵀ) in one launch, for any legal shape. It has not yet run on a GPU:
+// tests/emulated checks its logic on the CPU, and the tiles below come from a budget, not a sweep.
+//
+// Hopper has no FP4 tensor cores, so all three operands become fp16 on chip, exactly. The tensor
+// cores then take the time, and a tile is chosen to keep as many of them busy as can be.
+#include <algorithm>
+
+#include "fused.cuh"
+
+namespace dual_gemm_silu {
+
+// clang-format off
+struct Whole128  { static constexpr int kGroups = 2, kBands = 2, kSplit = 1, kFetchBytes = 128; };
+struct Halved128 { static constexpr int kGroups = 2, kBands = 2, kSplit = 2, kFetchBytes = 128; };
+struct Whole96   { static constexpr int kGroups = 3, kBands = 1, kSplit = 1, kFetchBytes = 128; };
+struct Halved96  { static constexpr int kGroups = 3, kBands = 1, kSplit = 2, kFetchBytes = 128; };
+// clang-format on
+
+using Launcher = void (*)(const Args&);
+
+// What the busiest multiprocessor works through, in steps of one column.
+template <class Config>
+std::int64_t longest_queue(const Shape& shape) {
+  constexpr int kCols = Layout<Config>::kCols;
+  constexpr int kFixedSteps = Config::kSplit + 1;  // a tile's start and end, and a split's trade
+  const std::int64_t steps = shape.k / kDepth;
+  if (shape.n % kCols != 0 || steps < Config::kSplit) return INT64_MAX;
+  return common::ceil_div(blocks_for<Config>(shape), common::multiprocessors()) * kCols *
+         (common::ceil_div(steps, Config::kSplit) + kFixedSteps);
+}
+
+template <class... Configs>
+Launcher shortest_queue(const Shape& shape) {
+  const std::int64_t costs[]{longest_queue<Configs>(shape)...};
+  const Launcher launchers[]{launch<Configs>...};
+  return launchers[std::ranges::min_element(costs) - costs];
+}
+
+inline Launcher choose(const Shape& shape) {
+  return shortest_queue<Whole128, Whole96, Halved128, Halved96>(shape);
+}
+
+}  // namespace dual_gemm_silu
+
+void custom_kernel(const podium::dual_gemm_silu::Args& args) { dual_gemm_silu::choose(args)(args); }

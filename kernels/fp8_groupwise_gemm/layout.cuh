@@ -1,0 +1,114 @@
+// How a tile lies in shared memory, and which tiles a block takes.
+#pragma once
+
+#include <podium/fp8_groupwise_gemm.h>
+
+#include <numeric>
+
+#include "../common/divisor.cuh"
+#include "../common/pipeline.cuh"
+
+namespace fp8_groupwise_gemm {
+
+using podium::fp8_groupwise_gemm::Args;
+using podium::fp8_groupwise_gemm::Shape;
+
+constexpr int kDepth = 128;         // of a step: one swizzled row, under one pair of scales
+constexpr int kColsPerScale = 128;  // of b
+constexpr int kWarpRows = 16;
+
+// A Config names:
+//   kRows, kCols  a block's tile: 64 or 128 rows, and a multiple of 16 columns
+//   kStages       the steps that shared memory holds
+//   kAtOnce       the steps whose products a warpgroup starts before it waits for the first
+//   kSharers      blocks of a cluster, one below the other, that share each load of b; or
+//   kSplit        blocks of a cluster that divide k
+//   kFetchBytes   for the tensor maps
+template <class Config>
+struct Layout {
+  static constexpr int kCluster = Config::kSharers * Config::kSplit;
+  static constexpr int kWarps = Config::kRows / kWarpRows;  // that multiply
+  static constexpr int kThreads = 32 * kWarps + 128;
+  static_assert(Config::kSharers == 1 || Config::kSplit == 1);
+  static_assert(Config::kCols % 16 == 0 && Config::kCols / Config::kSharers % 8 == 0);
+
+  // The registers cannot hold a second copy of the widest tile, so it is multiplied in halves.
+  static constexpr int kPieces = Config::kCols > 176 ? 2 : 1;
+  static constexpr int kPieceCols = Config::kCols / kPieces;
+  static_assert(Config::kAtOnce <= Config::kStages && (kPieces == 1 || Config::kAtOnce == 1));
+
+  // Wherever the tile starts, each run of this many columns lies under one scale of b.
+  static constexpr int kRunCols = std::gcd(Config::kCols, kColsPerScale);
+  static constexpr int kRuns = Config::kCols / kRunCols;
+
+  // Warp w's rows are finished by the block of rank w % kSplit.
+  static constexpr int kOwnedWarps = kWarps / Config::kSplit;
+  static_assert(kOwnedWarps * Config::kSplit == kWarps);
+
+  static constexpr int kBoxCols = Config::kCols % 64 == 0 ? 64 : Config::kCols;  // of c
+  static constexpr int kBoxes = Config::kCols / kBoxCols;
+
+  struct Stage {
+    podium::e4m3 a[Config::kRows][kDepth];
+    podium::e4m3 b[Config::kCols][kDepth];
+  };
+  struct alignas(16) Scales {
+    float a[Config::kRows];
+    float b[kRuns];
+  };
+  struct Inbox {
+    float4 sums[kOwnedWarps][Config::kSplit - 1][Config::kCols / 8][32];
+    ptx::Mbarrier filled[kOwnedWarps];
+  };
+  struct NoInbox {};
+  using Ring = common::Ring<Config::kStages>;
+
+  Stage stages[Config::kStages];
+  char results[kOwnedWarps][kBoxes][kWarpRows][kBoxCols * sizeof(podium::bf16)];
+  Scales scales[Config::kStages];
+  std::conditional_t<(Config::kSplit > 1), Inbox, NoInbox> inbox;
+  Ring ring;
+};
+
+struct Tile {
+  int batch;
+  int first_row;
+  int first_col;
+};
+
+// The sizes of a call, and the order of its tiles, of which a cluster takes every `clusters`th. A
+// matrix is cut into bands of rows, and the order goes down each column of a band in turn.
+struct Plan {
+  int m;
+  int n;
+  int steps;
+  unsigned tiles;  // a cluster's worth each, here and below
+  unsigned clusters;
+  common::Divisor per_matrix;
+  common::Divisor per_band;
+  unsigned last_band;
+  common::Divisor height;
+  common::Divisor last_height;
+};
+
+// One block's part in a Plan.
+template <class Config>
+struct Share {
+  const Plan& plan;
+  int rank = static_cast<int>(blockIdx.x % Layout<Config>::kCluster);
+  unsigned first_tile = blockIdx.x / Layout<Config>::kCluster;
+  int first_step = rank % Config::kSplit * plan.steps / Config::kSplit;
+  int end_step = (rank % Config::kSplit + 1) * plan.steps / Config::kSplit;
+
+  [[nodiscard]] __device__ __forceinline__ Tile tile(unsigned index) const {
+    const unsigned batch = plan.per_matrix.divide(index);
+    const unsigned band = plan.per_band.divide(index);
+    const unsigned col = (band == plan.last_band ? plan.last_height : plan.height).divide(index);
+    const unsigned row = band * plan.height.value + index;
+    return {static_cast<int>(batch),
+            (static_cast<int>(row) * Config::kSharers + rank % Config::kSharers) * Config::kRows,
+            static_cast<int>(col) * Config::kCols};
+  }
+};
+
+}  // namespace fp8_groupwise_gemm

@@ -1,0 +1,32 @@
+// Runs a kernel on one case, between the problem's own generator and its own checker.
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace emulated {
+
+struct Trial {
+  std::string problem;
+  std::string fields;  // as for --case
+  int multiprocessors = 132;
+  std::vector<unsigned> seeds{1, 2};  // a schedule and inputs for each
+
+  // Why it failed, or nothing.
+  template <class Args>
+  std::string failure(void (*launch)(const Args&)) const {
+    return run([launch](std::span<const std::int64_t> words) {
+      Args args{};
+      std::memcpy(static_cast<void*>(&args), words.data(), words.size_bytes());
+      launch(args);
+    });
+  }
+
+  // `call` gets the axes, and then the tensors' addresses.
+  std::string run(const std::function<void(std::span<const std::int64_t>)>& call) const;
+};
+
+}  // namespace emulated

@@ -1,0 +1,183 @@
+// Host twins of CUDA's built-in words, of common/launch.cuh and of the PTX wrappers, each of which
+// is explained beside the original in kernels/common. Include this before a kernel.
+#pragma once
+
+#include <cuda.h>
+#include <vector_functions.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "emulated/machine.h"
+
+using emulated::blockIdx;
+using emulated::threadIdx;
+using std::min;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+inline void __syncthreads() { emulated::block_barrier(0, 0); }
+inline void __syncwarp() { emulated::with_warp("__syncwarp", nullptr, {}); }
+
+inline int __shfl_sync(unsigned /*mask*/, int value, int from) {
+  emulated::with_warp("shfl", &value, [from](const emulated::Lanes& lanes) {
+    for (void* lane : lanes) *static_cast<int*>(lane) = *static_cast<int*>(lanes[from]);
+  });
+  return value;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace emulated {
+
+// Bits 7 to 9 of an address in shared memory flip its bits 4 to 6.
+constexpr std::size_t swizzle(std::size_t address) { return address ^ (address >> 3 & 0x70); }
+
+void signal(SharedAddress barrier, unsigned arrivals, std::int64_t bytes);
+// Leaves the actions for later, and counts them as a group until they are done.
+void commit(std::vector<Action>& actions, int& groups, const Action& then = {});
+void store_matrices(void* row, const unsigned (&words)[4], bool transposed);
+
+struct Wgmma {
+  float* d;
+  int n;
+  int element_bytes;
+  bool adds;
+  std::uint64_t a;
+  std::uint64_t b;
+  const unsigned* a_registers = nullptr;
+};
+void start_wgmma(Wgmma mine);
+void wait_for_wgmmas(std::size_t still_pending);
+
+}  // namespace emulated
+
+namespace common {
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+inline int multiprocessors() { return emulated::settings.multiprocessors; }
+
+struct Launch {
+  dim3 grid;
+  unsigned threads = 0;
+  unsigned cluster = 1;
+  int shared_bytes = 0;
+  void* stream = nullptr;
+
+  template <class... Parameters, class... Arguments>
+  void operator()(void (*kernel)(Parameters...), const Arguments&... arguments) const {
+    emulated::run_grid(grid, threads, cluster, shared_bytes, [&] { kernel(arguments...); });
+  }
+};
+
+}  // namespace common
+
+namespace ptx {
+
+inline float reciprocal(float x) { return 1 / x; }
+inline float power_of_two(float x) { return std::exp2(x); }
+inline unsigned select_bits(unsigned mask, unsigned chosen, unsigned other) {
+  return (chosen & mask) | (other & ~mask);
+}
+
+template <int kCount>
+void shrink_registers_to() {
+  static_assert(kCount % 8 == 0 && kCount >= 24);
+  emulated::with_warp("setmaxnreg.dec", nullptr, {});
+}
+template <int kCount>
+void grow_registers_to() {
+  static_assert(kCount % 8 == 0 && kCount <= 256);
+  emulated::with_warp("setmaxnreg.inc", nullptr, {});
+}
+
+inline unsigned shared_address(const void* pointer) { return emulated::shared_at(pointer).offset; }
+template <class Layout>
+Layout& dynamic_shared() {
+  return *reinterpret_cast<Layout*>(
+      emulated::SharedAddress{&emulated::own_shared(), 0}.plain(sizeof(Layout)));
+}
+
+void store(uint4* to, uint4 value);
+inline void store_matrices(void* row, const unsigned (&words)[4]) {
+  emulated::store_matrices(row, words, false);
+}
+inline void store_matrices_transposed(void* row, const unsigned (&words)[4]) {
+  emulated::store_matrices(row, words, true);
+}
+
+void copy_word_async(float* to, const float* from);
+inline void commit_copies() {
+  emulated::commit(emulated::in_flight().copies, emulated::in_flight().copy_groups);
+}
+template <int kStillPending>
+void wait_for_copies() {
+  static_assert(kStillPending == 0, "groups end in any order here");
+  emulated::wait_until("cp.async",
+                       [&mine = emulated::in_flight()] { return mine.copy_groups == 0; });
+}
+
+template <int kBarrier>
+void barrier_wait(int threads) {
+  emulated::block_barrier(kBarrier, threads);
+}
+using emulated::cluster_wait;
+inline void cluster_arrive_relaxed() { emulated::cluster_arrive(); }
+inline void cluster_sync() {
+  emulated::cluster_arrive();
+  cluster_wait();
+}
+float4 load_from_peer(const float* pointer, unsigned rank);
+
+struct Mbarrier {
+  std::uint64_t state;
+
+  void init(unsigned arrivals);
+  void arrive() { arrive_expecting(0); }
+  void arrive_expecting(unsigned bytes) { emulated::signal(emulated::shared_at(this), 1, bytes); }
+  void arrive_after_copies();
+  void arrive_at(unsigned rank);
+  void wait(unsigned parity);
+};
+inline void fence_mbarrier_init() {}
+void send_to_peer(float4 value, float4* to, Mbarrier& barrier, unsigned rank);
+
+inline void prefetch_map(const CUtensorMap& /*map*/) {}
+void load_box(void* to, const CUtensorMap& map, int row, int col, Mbarrier& barrier);
+void multicast_box(void* to, const CUtensorMap& map, int row, int col, Mbarrier& barrier,
+                   std::uint16_t ranks);
+void fence_async_proxy();
+void store_box(const void* from, const CUtensorMap& map, int batch, int row, int col);
+inline void commit_stores() {
+  emulated::commit(emulated::in_flight().stores, emulated::in_flight().store_groups);
+}
+inline void wait_for_stores_to_read() {
+  emulated::wait_until("cp.async.bulk",
+                       [&mine = emulated::in_flight()] { return mine.store_groups == 0; });
+}
+
+void wgmma_fence();
+void wgmma_commit();
+template <int kStillPending>
+void wgmma_wait() {
+  emulated::wait_for_wgmmas(kStillPending);
+}
+template <class Registers>
+void pin(Registers& /*registers*/) {}
+
+template <int kCount>
+void wgmma_f16(float (&d)[kCount], std::uint64_t a, std::uint64_t b) {
+  emulated::start_wgmma({d, 2 * kCount, 2, true, a, b});
+}
+inline void wgmma_f16(float (&d)[64], const unsigned (&a)[4], std::uint64_t b) {
+  emulated::start_wgmma({d, 128, 2, true, 0, b, a});
+}
+template <bool kAdd, int kCount>
+void wgmma_e4m3(float (&d)[kCount], std::uint64_t a, std::uint64_t b) {
+  emulated::start_wgmma({d, 2 * kCount, 1, kAdd, a, b});
+}
+
+}  // namespace ptx
