@@ -1,5 +1,5 @@
-// What the warp-specialised kernels share: a ring of shared-memory slots that some warps fill and
-// others empty.
+// What the warp-specialised kernels share, above all a ring of shared-memory slots that some warps
+// fill and others empty.
 #pragma once
 
 #include "ptx_mbarrier.cuh"
@@ -19,7 +19,7 @@ template <class To, class From>
 __device__ __forceinline__ To same_bits(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof to);
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
   return to;
 }
 

@@ -25,7 +25,7 @@ __device__ __forceinline__ __half2 decode_scale(unsigned scales, int index) {
 
 // Eight codes become four pairs, in an order of their own. A sum over k takes any order, so long as
 // both operands come through here.
-__device__ __forceinline__ void decode(unsigned codes, __half2 scale, unsigned (&pairs)[4]) {
+__device__ __forceinline__ void decode(unsigned codes, const __half2& scale, unsigned (&pairs)[4]) {
   constexpr unsigned kSigns = 0x80808080;
   constexpr unsigned kKept = 0x8E008E00;
   // The high byte of each result, four at a time, with strays where kKept has zeros.

@@ -60,7 +60,7 @@ __device__ __forceinline__ void expand_a(Layout<Config>& shared, const Maps& map
 #pragma unroll
         for (int t = 0; t < 4; ++t)
           decode(codes[t][part % 2 * 2 + word], decode_scale(scales[t], part), pairs[t]);
-        // A chunk meets one register of four neighbouring lanes.
+        // A chunk is multiplied by one register of four neighbouring lanes.
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
           *reinterpret_cast<uint4*>(

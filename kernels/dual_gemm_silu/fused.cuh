@@ -16,6 +16,7 @@ namespace dual_gemm_silu {
 // Of 168 registers a thread at launch, when two warpgroups hold two bands each.
 constexpr int kExpanderRegisters = 72;
 constexpr int kMultiplierRegisters = 216;
+static_assert(kExpanderRegisters + 2 * kMultiplierRegisters <= 3 * 168);
 
 // One word of codes from each of a thread's rows is worth two wgmmas a band. While they run, the
 // next words are decoded into a second set of registers.
@@ -27,6 +28,7 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
   const unsigned lane = threadIdx.x % 32;
   const unsigned quarter = lane % 4;
   const unsigned first_col = 8 * kBands * warp + lane / 4;
+  const std::uint64_t expanded = ptx::swizzled_tile(shared.expanded);
   unsigned operands[2][kBands][2][4];
   common::Ring<kStages>::Cursor at;
 #pragma unroll 1
@@ -56,16 +58,17 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
         ptx::pin(operand[band][1]);
       }
       if (word % 2 == 0) shared.parts.wait_filled({part, step % 2U});
-      const std::uint64_t a = ptx::swizzled_tile(shared.expanded[part]) + word % 2 * 4;
+      const std::uint64_t a =
+          ptx::tile_after(expanded, part * sizeof shared.expanded[0] + word % 2 * 64);
       ptx::wgmma_fence();
 #pragma unroll
-      for (std::uint64_t i = 0; i < 2; ++i) {
+      for (int i = 0; i < 2; ++i) {
 #pragma unroll
         for (int band = 0; band < kBands; ++band)
-          ptx::wgmma_f16(sums[band], operand[band][i], a + 2 * i);
+          ptx::wgmma_f16(sums[band], operand[band][i], ptx::tile_after(a, 32 * i));
       }
       ptx::wgmma_commit();
-      ptx::wgmma_wait<1>();  // frees the other set, and after a part's second word, that part
+      ptx::wgmma_wait<1>();  // frees the other set, and at a part's start, the part before
       if (word % 2 == 0 && (step > 0 || part > 0) && lane == 0)
         shared.parts.emptied[(part + kParts - 1) % kParts].arrive();
     }

@@ -27,13 +27,14 @@ constexpr int kExpanderWarps = kRows / 32;
 //   kGroups  warpgroups that multiply
 //   kBands   the wgmmas that each has side by side; one is 32 columns of c, from both B1 and B2
 //   kSplit   blocks of a cluster that divide k: 1 or 2
+// and kFetchBytes, for the tensor maps of the codes.
 template <class Config>
 struct Layout {
   static constexpr int kWarps = 4 * Config::kGroups;  // that multiply
   static constexpr int kThreads = 32 * (kWarps + kExpanderWarps);
   static constexpr int kCols = 8 * Config::kBands * kWarps;
   static constexpr int kOwnedRows = kRows / Config::kSplit;  // that a block finishes
-  static_assert(Config::kSplit <= 2);
+  static_assert(Config::kSplit <= 2 && (Config::kBands == 1 || Config::kGroups == 2));
 
   struct Stage {
     std::uint8_t a[kRows][kCodeBytes];

@@ -4,6 +4,7 @@
 #include <podium/fp8_groupwise_gemm.h>
 
 #include <numeric>
+#include <type_traits>
 
 #include "../common/divisor.cuh"
 #include "../common/pipeline.cuh"

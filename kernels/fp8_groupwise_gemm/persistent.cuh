@@ -18,6 +18,7 @@ namespace fp8_groupwise_gemm {
 // Of 168 registers a thread at launch, when there are three warpgroups.
 constexpr int kLoaderRegisters = 40;
 constexpr int kMultiplierRegisters = 232;
+static_assert(kLoaderRegisters + 2 * kMultiplierRegisters <= 3 * 168);
 
 struct Operands {
   std::uint64_t a;
@@ -36,8 +37,8 @@ struct Product {
   int slot;
 
   // `first` names the warpgroup's rows in the first stage.
-  __device__ __forceinline__ void start(L& shared, Operands first, typename L::Ring::Cursor at,
-                                        int warp, int piece) {
+  __device__ __forceinline__ void start(L& shared, Operands first, L::Ring::Cursor at, int warp,
+                                        int piece) {
     slot = at.slot;
     const std::uint64_t a = ptx::tile_after(first.a, slot * sizeof(typename L::Stage));
     const std::uint64_t b =
@@ -50,6 +51,7 @@ struct Product {
     for (unsigned depth = 32; depth < kDepth; depth += 32)
       ptx::wgmma_e4m3<true>(values, ptx::tile_after(a, depth), ptx::tile_after(b, depth));
     ptx::wgmma_commit();
+    __syncwarp();  // or ptxas reads the scales between two wgmmas, and stalls the second
     const auto& scales = shared.scales[slot];
     if (piece == 0) {
       const unsigned row = warp * kWarpRows + threadIdx.x % 32 / 4;

@@ -1,4 +1,4 @@
-// The emulator must pass a kernel that passes on an H100, and fail that kernel's broken relatives.
+// The emulator must pass a kernel that passes on an H100, and name the slips in a broken one.
 #include <gtest/gtest.h>
 
 #include "emulated/trial.h"

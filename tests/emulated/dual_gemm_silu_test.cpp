@@ -1,3 +1,4 @@
+// Each config of kernels/dual_gemm_silu/hopper.cu, on shapes that reach its edges.
 #include <gtest/gtest.h>
 
 #include "emulated/trial.h"
@@ -12,14 +13,15 @@ void expect_pass(Launcher launcher, const std::string& fields, std::vector<unsig
             "");
 }
 
-// A ring of three stages wraps from the fourth step, and k = 2304 gives a split's blocks 4 and 5.
+// Five steps wrap the ring of three stages and end in the one that the results overwrite. k = 2304
+// gives a split's blocks four and five.
 TEST(EmulatedDualGemm, Whole128) {
-  expect_pass(launch<Whole128>, "m=128,n=128,k=1792,family=full", {1, 2});
+  expect_pass(launch<Whole128>, "m=128,n=128,k=1280,family=full", {1, 2});
   expect_pass(launch<Whole128>, "m=256,n=256,k=256,l=2", {3});
 }
 
 TEST(EmulatedDualGemm, Whole96) {
-  expect_pass(launch<Whole96>, "m=128,n=384,k=1024,family=skewed", {1, 2});
+  expect_pass(launch<Whole96>, "m=128,n=384,k=1280,family=skewed", {1, 2});
   expect_pass(launch<Whole96>, "m=256,n=384,k=256,l=2", {4});
 }
 

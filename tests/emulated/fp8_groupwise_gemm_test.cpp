@@ -1,3 +1,4 @@
+// Each config of kernels/fp8_groupwise_gemm/hopper.cu, on shapes that reach its edges.
 #include <gtest/gtest.h>
 
 #include "emulated/trial.h"

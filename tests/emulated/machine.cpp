@@ -1,3 +1,4 @@
+// The fibers, their schedule, and the barriers at which they meet.
 #include "emulated/machine.h"
 
 #include <ucontext.h>
@@ -130,15 +131,19 @@ bool end_an_operation() {
 // The first in the queue that can run, runs, and is sometimes sent to another place in it.
 void schedule() {
   std::vector<Warp*> queue;
+  queue.reserve(cluster->warps.size() + 1);
   for (Warp& each : cluster->warps) queue.push_back(&each);
   if (settings.seed % 2 == 0) queue.push_back(nullptr);  // for the pending operations
   std::ranges::shuffle(queue, cluster->random);
-  for (;;) {
+  // The first block gets a head start, to find the others not yet ready for it.
+  if (settings.seed % 2 == 1) std::ranges::stable_sort(queue, {}, &Warp::block);
+  constexpr int kHeadStartTurns = 100;
+  for (int turn = 0;; ++turn) {
     const auto ran = std::ranges::find_if(
         queue, [](Warp* next) { return next ? give_turn(*next) : end_an_operation(); });
     if (ran == queue.end()) {
       if (!end_an_operation()) break;
-    } else if (cluster->random() % 16 == 0) {
+    } else if (turn > kHeadStartTurns && cluster->random() % 16 == 0) {
       std::swap(*ran, queue[cluster->random() % queue.size()]);
     }
   }
