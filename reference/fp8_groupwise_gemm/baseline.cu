@@ -60,13 +60,9 @@ void multiply_expanded(const Args& x) {
 }  // namespace
 
 std::size_t prepare(const podium::fp8_groupwise_gemm::Shape& s) {
-  int device = 0;
-  int major = 0;
-  check(cudaGetDevice(&device));
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device));
-  block_scaled = major == 9 && s.m % 4 == 0;
+  block_scaled = generation() == 9 && s.m % 4 == 0;
   if (block_scaled) {
-    matmul = std::make_unique<Matmul>(s.m, s.n, s.k, CUDA_R_8F_E4M3, CUDA_R_16BF, true);
+    matmul = std::make_unique<Matmul>(s.m, s.n, s.k, CUDA_R_8F_E4M3, CUDA_R_16BF);
     return scale_rows(s.n) * padded_depth(s.k) * sizeof(float);
   }
   matmul = std::make_unique<Matmul>(s.m, s.n, s.k, CUDA_R_16F, CUDA_R_32F);
