@@ -23,6 +23,12 @@ find_package(Threads REQUIRED)
 find_library(PODIUM_CUPTI cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/lib64 REQUIRED)
 find_path(PODIUM_CUPTI_INCLUDE cupti_activity.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include REQUIRED)
 
+# Optional, and headers only. Neither a checkout of it nor its wheel has a CMake package.
+find_path(PODIUM_CUTLASS_INCLUDE cutlass/version.h HINTS ENV CUTLASS_PATH PATH_SUFFIXES include)
+if(PODIUM_CUTLASS_INCLUDE)
+  set(PODIUM_CUTLASS ${PODIUM_CUTLASS_INCLUDE})
+endif()
+
 set(PODIUM_RESOURCES share/podium)
 set(PODIUM_HELPERS libexec/podium)
 get_target_property(PODIUM_EIGEN_DIR Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)

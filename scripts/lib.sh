@@ -67,6 +67,25 @@ need_torch() {
   echo pip >"$tools/torch/.packages"
 }
 
+# CUTLASS's headers in $tools/cutlass, unless CUTLASS_PATH names others. Its wheel is older than
+# conda-forge's package, and serves where there is no micromamba.
+need_cutlass() {
+  [[ -z ${CUTLASS_PATH:-} ]] || return 0
+  if ! need_conda cutlass cutlass=4.3.5 && [[ ! -e $tools/cutlass/.packages ]]; then
+    need_packages python3-pip
+    say "installing CUTLASS in $tools/cutlass"
+    python3 -m pip install -q --no-deps --upgrade --target "$tools/cutlass" nvidia-cutlass==4.2.0.0 >&2 ||
+      cannot "the installation failed; set CUTLASS_PATH to a checkout of CUTLASS"
+    ln -sfn cutlass_library/source/include "$tools/cutlass/include"
+    echo pip >"$tools/cutlass/.packages"
+  fi
+  use_cutlass
+}
+
+use_cutlass() {
+  [[ ! -e $tools/cutlass/.packages ]] || export CUTLASS_PATH=${CUTLASS_PATH:-$tools/cutlass}
+}
+
 # build_target TARGET [CMAKE_OPTION]: quiet when there is nothing to do. Callers take turns.
 build_target() (
   mkdir -p -- "$build" || exit 3

@@ -73,19 +73,27 @@ class Flags {
     return spec();
   }
 
-  Flags& cases() {
+  Flags& suite() {
     option("--suite", &Options::suite, "NAME", "full (the default on a GPU) or small (on a CPU)");
-    option("--case", &Options::cases, "KEY=VALUE,...",
-           "Only matching cases, or a case of your own; may be repeated");
+    return *this;
+  }
+
+  Flags& cases() {
+    suite().option("--case", &Options::cases, "KEY=VALUE,...",
+                   "Only matching cases, or a case of your own; may be repeated");
     return inputs();
+  }
+
+  Flags& device() {
+    option("--device", &Options::device, "cpu|cuda:N", "Where to run");
+    return *this;
   }
 
   Flags& inputs() {
     option("--seed", &Options::seed, "N", "Replay the inputs of an earlier run")
         ->check(number_within(0, limits::kMaxSeed, true));
-    option("--device", &Options::device, "cpu|cuda:N", "Where to run");
-    return flag("--strict", &Options::strict,
-                "Demand true fp32 accuracy, where the problem has such a gate");
+    return device().flag("--strict", &Options::strict,
+                         "Demand true fp32 accuracy, where the problem has such a gate");
   }
 
   Flags& limits() {
@@ -206,6 +214,15 @@ void add_commands(CLI::App& app, Options& options) {
       .cases()
       .json()
       .option("PROBLEM", &Options::problem, "", "The problem");
+  command("selftest", "Try every shipped problem and kernel; writes podium-selftest.json",
+          selftest_command)
+      .suite()
+      .device()
+      .limits()
+      .json()
+      .mode()
+      .timer()
+      .option("PROBLEM", &Options::problem, "", "Only this problem");
   command("profile", "Profile one case with Nsight Compute", profile_command)
       .file()
       .judging()

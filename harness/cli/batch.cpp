@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/executors.h"
+#include "cli/setup.h"
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/hash.h"
@@ -19,7 +20,7 @@ void add_candidates(const fs::path& path, std::vector<fs::path>& candidates) {
   if (!fs::exists(path, error))
     throw InputError("cannot read {}: there is no such file or folder", path.string());
   if (!fs::is_directory(path)) return candidates.push_back(path);
-  for (auto& file : submissions_in(path)) candidates.push_back(std::move(file));
+  for (auto& file : search_folder(path)) candidates.push_back(std::move(file));
 }
 
 // A list has a path on each line: from the working folder, or else from the list's own.
@@ -42,6 +43,10 @@ std::vector<fs::path> candidates_of(const Options& options) {
   if (!options.list.empty()) add_listed(options.list, candidates);
   if (candidates.empty())
     throw InputError("there is no submission to judge; give files, folders or --list FILE");
+  for (const auto& candidate : candidates) {
+    if (std::error_code ignored; fs::equivalent(options.json, candidate, ignored))
+      throw InputError("{} is one of the inputs; write to another file", options.json);
+  }
   return candidates;
 }
 
@@ -75,24 +80,33 @@ std::string line_text(const Json& line, const report::Style& style) {
 }  // namespace
 
 int batch_command(const Options& options) {
+  // Machines with different cards may share a store.
+  auto settings = judging_arguments(options);
+  settings.insert(settings.end(), {options.partition, options.gres});
+  if (options.executor != "slurm") {
+    const auto device = find_device(options, std::nullopt);
+    settings.push_back(device ? device->name : "");
+  }
   batch::Ledger::Setup setup{.candidates = candidates_of(options),
-                             .settings_hash = sha256_of_parts(judging_arguments(options)),
+                             .settings_hash = sha256_of_parts(settings),
                              .resume = options.resume,
                              .job_for = job_maker(options)};
   std::string identity =
       setup.settings_hash + fs::current_path().string() + options.list + join(options.paths);
   Store store;
-  // Written afresh on --resume too, from the store, so it ends up whole and without repeats.
-  const Fd stream(
-      options.json.empty() || options.json == "-"
-          ? -1
-          : ::open(options.json.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  // Written afresh on --resume too, from the store, so it ends up whole and without repeats. Not
+  // before there is a line for it, since the flags may yet prove wrong.
+  Fd stream;
   const Stopwatch clock;
   setup.report = [&](const Json& line, const batch::Tally& tally) {
     if (options.json == "-") {
       write_output("-", dump_json(line) + "\n");
     } else {
-      if (!options.json.empty()) write_all(stream.get(), dump_json(line) + "\n", options.json);
+      if (!options.json.empty()) {
+        if (stream.get() < 0)
+          stream = Fd(::open(options.json.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+        write_all(stream.get(), dump_json(line) + "\n", options.json);
+      }
       print_report(options, [&](const auto& style) { return line_text(line, style); });
     }
     show_progress(status_text(tally, clock.seconds()), tally.finished(), tally.total);

@@ -43,9 +43,12 @@ int build_command(const Options& options) {
     }
   }
   show_progress("building " + options.file, 0, 0);
-  const auto programs = result.verdict == Verdict::pass
-                            ? build_each(submission, spec, targets, Settings{}.compile_timeout_s)
-                            : std::vector<Program>();
+  std::vector<Program> programs;
+  const auto fault = guarded([&] {
+    if (result.verdict == Verdict::pass)
+      programs = build_each(submission, spec, targets, Settings{}.compile_timeout_s);
+  });
+  if (fault) result.fail(*fault);
 
   report::Table table({"target", "kernel", ">registers", ">static shared", ">stack", ">spilled"});
   Json builds = Json::array();
@@ -75,6 +78,7 @@ int build_command(const Options& options) {
         {{"arch", targets[i].empty() ? "cpu" : targets[i]},
          {"verdict", name_of(program.failure ? program.failure->verdict : Verdict::pass)},
          {"cached", program.cached},
+         {"binary", program.binary},
          {"libraries", program.libraries},
          {"kernels", kernels},
          {"log", diagnostics}});

@@ -14,6 +14,7 @@ int pack_command(const Options& options);
 int run_command(const Options& options);
 int audit_command(const Options& options);
 int check_problem_command(const Options& options);
+int selftest_command(const Options& options);
 int eval_command(const Options& options);
 int submit_command(const Options& options);
 int rejudge_command(const Options& options);

@@ -54,21 +54,16 @@ void show_progress(const std::string& what, std::size_t done, std::size_t total)
 }
 
 void print_diagnostic(std::string_view text) { put(STDERR_FILENO, text); }
-void print_note(std::string_view text) { put(STDERR_FILENO, "podium: " + printable(text) + "\n"); }
+void print_note(std::string_view text) { put(STDERR_FILENO, "podium: " + barred(text) + "\n"); }
 
 void print_error(std::string_view text) {
   put(STDERR_FILENO,
       fmt::format("podium: {} {}\n", style_for(STDERR_FILENO)(report::Tone::bad, "error:"),
-                  printable(text)));
+                  barred(text)));
 }
 
-// The bar keeps a line from passing for one of ours, or for a CI system's command.
 void print_log(std::string_view log) {
-  if (trim(log).empty()) return;
-  const std::string safe = printable(log);
-  std::string text;
-  for (const auto line : lines_of(safe)) text += fmt::format("│ {}\n", line);
-  put(STDERR_FILENO, text);
+  if (!trim(log).empty()) put(STDERR_FILENO, "│ " + barred(log) + "\n");
 }
 
 void print_report(const Options& options,

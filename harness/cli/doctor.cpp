@@ -8,6 +8,7 @@
 #include "device/health.h"
 #include "judge/worker_process.h"
 #include "store/store.h"
+#include "submission/cutlass.h"
 #include "submission/python.h"
 #include "submission/toolchain.h"
 
@@ -85,6 +86,7 @@ int doctor_command(const Options& options) {
   }
   check("c++ compiler", true, [] { return host_compiler().version; });
   check("nvcc", false, [] { return cuda_compiler().version; });
+  check("cutlass", false, [] { return find_cutlass().version; });
   check("python", false, [&] {
     const Interpreter python = find_interpreter(options.python);
     return fmt::format("{}: Python {}, PyTorch {}", python.program.string(), python.version,

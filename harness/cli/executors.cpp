@@ -121,8 +121,6 @@ std::vector<std::string> judging_arguments(const Options& options) {
 void execute(const Options& options, const batch::Work& work, const std::string& identity,
              const Progress& progress) {
   if (options.executor == "slurm") return execute_on_slurm(options, work, identity, progress);
-  if (!options.partition.empty() || !options.gres.empty() || !options.sbatch_options.empty())
-    throw InputError("these options are for Slurm; add --executor slurm");
   execute_locally(options, work);
 }
 

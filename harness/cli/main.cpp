@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <exception>
 
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "core/error.h"
 #include "core/files.h"
 #include "core/verdict.h"
 #include "process/sandbox.h"
+#include "submission/source_tree.h"
 
 namespace {
 
@@ -30,6 +32,22 @@ void check_outputs(const cli::Options& options) {
   }
 }
 
+void check_flags(const cli::Options& options) {
+  // Which headers and candidates a run will read is not yet known.
+  for (const auto& name : options.outputs()) {
+    const bool writes_source = name == options.output && (options.command == cli::pack_command ||
+                                                          options.command == cli::entry_command);
+    std::error_code ignored;
+    if (!writes_source && is_source_name(name) && fs::exists(name, ignored))
+      throw InputError("{} is a source file; write the report to another", name);
+  }
+  if (options.executor != "slurm" &&
+      !(options.partition.empty() && options.gres.empty() && options.sbatch_options.empty()))
+    throw InputError("these options are for Slurm; add --executor slurm");
+  if (!options.trace.empty() && options.no_baseline)
+    throw InputError("a trace holds the baseline's times; leave out --no-baseline");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -38,6 +56,7 @@ int main(int argc, char** argv) {
     cli::Options options;
     if (const auto status = cli::parse_arguments(argc, argv, options)) return *status;
     check_outputs(options);
+    check_flags(options);
     return options.command(options);
   } catch (const InputError& error) {
     cli::print_error(error.what());

@@ -2,19 +2,17 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/setup.h"
-
 #include "cli/executors.h"
+#include "cli/setup.h"
 #include "core/error.h"
 #include "core/hash.h"
 #include "judge/evaluate.h"
 #include "judge/without_gpu.h"
 #include "report/audit_report.h"
 #include "report/flashinfer.h"
+#include "spec/cases.h"
 #include "store/store.h"
 #include "submission/archive.h"
-
-#include "spec/cases.h"
 
 namespace podium::cli {
 namespace {
@@ -62,19 +60,14 @@ void record_audit(const Audit& found, const Job& job, Json json) {
 }
 
 // A run of the same file under the same rules, without its cases.
-std::string run_command_line(const Options& options, const Job& job) {
-  const std::string file = options.file.starts_with('-') ? "./" + options.file : options.file;
-  std::string line = "podium run " + shell_quote(file);
-  const auto add = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) line += fmt::format(" {} {}", flag, shell_quote(value));
-  };
-  add("--problem", options.problem);
-  add("--spec", options.spec);
-  add("--device", options.device);
-  add("--python", options.python);
-  add("--timeout", options.timeout_s ? fmt::format("{}", *options.timeout_s) : "");
-  add("--memory-limit", options.memory_gib ? fmt::format("{}", *options.memory_gib) : "");
-  return job.settings.strict ? line + " --strict" : line;
+std::string run_command_line(Options options) {
+  options.cases.clear();
+  options.seed.reset();
+  options.suite = options.mode = options.timer = "";
+  std::string line = "podium run " + shell_quote(options.file.starts_with('-') ? "./" + options.file
+                                                                               : options.file);
+  for (const auto& word : judging_arguments(options)) line += " " + shell_quote(word);
+  return line;
 }
 
 }  // namespace
@@ -110,7 +103,7 @@ int audit_command(const Options& options) {
   const Job job = make_job(options, spec, submission, bench.info().kind, Mode::leaderboard);
   const Audit found =
       audit(bench, job, build_showing_progress(job, bench.info()), options.budget_s, show_progress);
-  const std::string command = run_command_line(options, job);
+  const std::string command = run_command_line(options);
   print_log(found.result.log);
   print_report(options,
                [&](const auto& style) { return report::audit_text(found, command, style); });

@@ -67,6 +67,16 @@ Spec spec_for(const Options& options, const Submission& submission) {
       join(Catalog::installed().names()));
 }
 
+std::vector<fs::path> search_folder(const fs::path& folder) {
+  std::vector<fs::path> others;
+  auto found = submissions_in(folder, &others);
+  if (!others.empty()) {
+    print_note(fmt::format("passing over {} with no custom_kernel or directive, such as {}",
+                           count_of(others.size(), "file"), std::ranges::min(others).string()));
+  }
+  return found;
+}
+
 void require_suited_device(const Options& options, std::optional<DeviceKind> needed) {
   if (!needed || options.device.empty() || lower(options.device).starts_with(name_of(*needed)))
     return;
@@ -121,6 +131,7 @@ Job make_job(const Options& options, const Spec& spec, Submission submission, De
   Settings settings{
       .seed = options.seed.value_or(mode == Mode::leaderboard ? random_bits() & limits::kMaxSeed
                                                               : kPublicSeed),
+      .seed_given = options.seed.has_value(),
       .timer = from_name<Timer>(options.timer).value_or(Timer::span),
       .strict = options.strict,
       .call_timeout_s = options.timeout_s,

@@ -14,6 +14,9 @@ Spec named_spec(const Options& options);
 // For a submission: --spec, --problem, its directive, its header, then its file's or folder's name.
 Spec spec_for(const Options& options, const Submission& submission);
 
+// The submissions in a folder, with a note on the source files that were passed over.
+std::vector<fs::path> search_folder(const fs::path& folder);
+
 // Throws UnsupportedError where --device rules out the kind that is needed.
 void require_suited_device(const Options& options, std::optional<DeviceKind> needed);
 // The device that --device names, else the first that suits. Nothing where that would be a GPU and

@@ -54,13 +54,14 @@ class Recorder {
     const Result result = device ? evaluate(benches_.at(device->kind), job,
                                             build_showing_progress(job, *device), show_progress)
                                  : result_without_gpu(job);
-    print_log(result.log);
-    show([&](const auto& style) { return report::result_text(result, style) + "\n"; });
     results_.push_back(json_of(result));
     if (result.verdict != Verdict::unsupported) {
       store.add({entry.name, false, "", results_.back(), files_json(entry.submission)});
       boards_.emplace(result.problem, result.device.name);
     }
+    // Only now, since printing can fail.
+    print_log(result.log);
+    show([&](const auto& style) { return report::result_text(result, style) + "\n"; });
     if (entry.required || result.verdict != Verdict::unsupported)
       status_ = std::max(status_, exit_status_of(result.verdict));
   }
@@ -111,6 +112,8 @@ int submit_command(const Options& options) {
     profiling.file = options.paths[0];
     return profile_command(profiling);
   }
+  if (lower(std::string(trim(options.name))) == "baseline")
+    throw InputError("the name 'baseline' is the board's own; choose another");
   std::vector<Named> entries;
   for (const auto& path : options.paths) {
     if (!fs::is_directory(path)) {
@@ -118,7 +121,7 @@ int submit_command(const Options& options) {
       entries.push_back({default_name(submission), submission});
       continue;
     }
-    const auto files = submissions_in(path);
+    const auto files = search_folder(path);
     if (files.empty()) throw InputError("there is no submission in {}", path);
     for (const auto& file : files) {
       const Submission submission = load_submission(file);
@@ -148,9 +151,8 @@ int rejudge_command(const Options& options) {
     return chosen ? &*chosen : Catalog::installed().find(run.board.problem);
   };
   for (const RunSummary& run : runs) {
-    const bool counts = !run.is_audit && run.mode == name_of(Mode::leaderboard) &&
-                        run.verdict != Verdict::harness_error;
-    if (counts && !options.all && spec_of(run) && spec_of(run)->hash == run.board.spec_hash)
+    if (run.is_attempt() && !options.all && spec_of(run) &&
+        spec_of(run)->hash == run.board.spec_hash)
       current.insert(run.source_hash + run.board.problem + run.board.device);
   }
   std::set<std::string> seen;

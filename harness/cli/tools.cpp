@@ -46,7 +46,6 @@ std::string profile_text(const Profile& profile, const report::Style& style) {
 }
 
 Json profile_json(const Profile& profile) {
-  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json json = json_of(profile.result);
   json.update({{"timeline", Json::array()}, {"kernels", Json::array()}});
   for (const Activity& a : profile.timeline.activities)

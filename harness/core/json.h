@@ -57,4 +57,9 @@ class JsonView {
   std::string place_;
 };
 
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
 }  // namespace podium

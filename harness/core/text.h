@@ -32,6 +32,9 @@ std::string decode_text(std::string_view bytes, std::string_view origin);
 // Valid UTF-8 in which control characters other than newline and tab are spelt out, so that a
 // submission's words cannot drive a terminal.
 std::string printable(std::string_view text);
+// The same with a bar before each later line, which then cannot pass for one of ours, or for a CI
+// system's command.
+std::string barred(std::string_view text);
 // The same on one line, cut to `width` characters.
 std::string one_line(std::string_view text, std::size_t width = std::string::npos);
 std::size_t character_count(std::string_view utf8);

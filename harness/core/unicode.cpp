@@ -57,8 +57,9 @@ std::string from_utf16(std::string_view bytes, bool little_endian, std::string_v
 bool is_control(char32_t code) {
   const bool reorders_text =
       (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  const bool ends_line = code == 0x2028 || code == 0x2029;  // to Python's splitlines()
   return (code < 0x20 && code != '\n' && code != '\t') || (code >= 0x7F && code < 0xA0) ||
-         reorders_text || code == 0xFFFE || code == 0xFFFF;
+         reorders_text || ends_line || code == 0xFFFE || code == 0xFFFF;
 }
 
 }  // namespace
@@ -99,6 +100,11 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+std::string barred(std::string_view text) {
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  return replace_all(printable(text), "\n", "\n│ ");
 }
 
 std::string one_line(std::string_view text, std::size_t width) {

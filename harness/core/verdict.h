@@ -38,10 +38,11 @@ constexpr int kCannot = 3;
 constexpr int kUndecided = 4;
 }  // namespace exit_status
 
-// False for the verdicts that say something about the machine instead.
+constexpr bool blames_machine(Verdict verdict) {
+  return verdict == Verdict::unsupported || verdict == Verdict::harness_error;
+}
 constexpr bool blames_submission(Verdict verdict) {
-  return verdict != Verdict::pass && verdict != Verdict::unsupported &&
-         verdict != Verdict::harness_error;
+  return verdict != Verdict::pass && !blames_machine(verdict);
 }
 
 constexpr int exit_status_of(Verdict verdict) {

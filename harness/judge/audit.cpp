@@ -35,6 +35,8 @@ class Runner {
     return run_trial(job_, arena, *worker_, probe.input, probe.seed, 0).failure;
   }
 
+  [[nodiscard]] std::string log() const { return worker_->log(); }
+
   void leave_arena() {
     if (std::exchange(opened_, false) && worker_ && worker_->alive()) worker_->close();
   }
@@ -124,13 +126,16 @@ class Auditor {
     const auto failure = submission_.attempt(arena, probe);
     if (!failure) {
       ++cell.passed;
-    } else if (!blames_submission(failure->verdict)) {
+    } else if (blames_machine(failure->verdict)) {
       throw UnsupportedError("{}", failure->message);
-    } else if (baseline_fails(arena, probe)) {
+    } else if (baseline_fails(arena, probe) ||
+               (failure->verdict != Verdict::rule_violation &&
+                !problem_for(job_.spec).is_legal(arena.instance()))) {
       ++cell.excluded;
     } else {
       if (cell.failed++ == 0)
         cell.first_failure = {case_name(job_.spec, probe.input), probe.seed, *failure};
+      if (audit_.result.verdict == Verdict::pass) audit_.result.log = submission_.log();
       audit_.result.fail(*failure);
     }
   }

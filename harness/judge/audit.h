@@ -15,7 +15,7 @@ struct AuditFailure {
 struct AuditCell {
   std::size_t passed = 0;
   std::size_t failed = 0;
-  std::size_t excluded = 0;  // the baseline failed them too
+  std::size_t excluded = 0;  // the baseline failed them too, or they were not legal
   std::optional<AuditFailure> first_failure;
 
   [[nodiscard]] std::size_t tried() const { return passed + failed + excluded; }

@@ -40,7 +40,8 @@ void CaseRun::fail(const std::optional<Failure>& failure, std::string_view step)
 
 CallTimes CaseRun::call() {
   if (failed()) return {};
-  const Trial trial = run_trial(job_, arena_, worker_, case_, job_.settings.seed, next_call++);
+  const Trial trial =
+      run_trial(job_, arena_, worker_, case_, job_.settings.seed, next_call++, result_.kind);
   result_.gate_used = std::max(result_.gate_used, trial.check.gate.used);
   if (trial.check.strict)
     result_.strict_gate_used =

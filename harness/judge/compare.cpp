@@ -57,10 +57,17 @@ class Rounds {
     for (const std::size_t side : {first, 1 - first}) {
       if (!load_into(sides_[side].result, *workers[side])) return false;
     }
+    if (sides_[0].result.timer != sides_[1].result.timer)
+      throw UnsupportedError("only one side could use the span timer; add --timer events");
     for (std::size_t i = 0; i < ranked().size(); ++i) {
       progress_(fmt::format("round {}: {}", round + 1, case_name(sides_[0].job.spec, ranked()[i])),
                 i, ranked().size());
-      if (!play_case(workers, round, i)) return false;
+      if (play_case(workers, round, i)) continue;
+      for (const std::size_t side : {0, 1}) {
+        if (sides_[side].result.verdict != Verdict::pass)
+          sides_[side].result.log = workers[side]->log();
+      }
+      return false;
     }
     note_health(sides_[1].result, 3);
     for (const auto member : {&Series::base_us, &Series::new_us, &Series::log_ratios}) {

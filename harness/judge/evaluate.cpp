@@ -37,6 +37,7 @@ class Evaluation {
   void measure_baseline() {
     Job baseline = baseline_job(job_, bench_.info().kind);
     baseline.plan.tests.clear();
+    baseline.settings.timer = result_.timer;  // which may be the fallback
     std::erase_if(baseline.plan.ranked,
                   [&](const Case& c) { return baseline_us(case_name(job_.spec, c)).has_value(); });
     if (baseline.plan.ranked.empty()) return;
@@ -121,19 +122,19 @@ class Evaluation {
     add_case(result_, run.finish());
   }
 
-  [[nodiscard]] std::string baseline_key(const std::string& name) const {
-    return fmt::format("{} {} {}", job_.spec.hash, name_of(job_.settings.timer), name);
+  [[nodiscard]] std::string baseline_key(const std::string& name, Timer timer) const {
+    return fmt::format("{} {} {}", job_.spec.hash, name_of(timer), name);
   }
 
   [[nodiscard]] std::optional<double> baseline_us(const std::string& name) const {
-    const auto found = bench_.baseline_us.find(baseline_key(name));
+    const auto found = bench_.baseline_us.find(baseline_key(name, result_.timer));
     if (found == bench_.baseline_us.end()) return std::nullopt;
     return found->second;
   }
 
   void remember_baseline(const Result& measured) {
     for (const CaseResult& c : measured.cases) {
-      if (c.median_us) bench_.baseline_us[baseline_key(c.name)] = *c.median_us;
+      if (c.median_us) bench_.baseline_us[baseline_key(c.name, measured.timer)] = *c.median_us;
     }
   }
 
@@ -180,8 +181,11 @@ void note_health(Result& result, unsigned own_processes) {
 void add_scores(Result& result) {
   std::vector<stats::Estimate> medians;
   std::vector<double> baselines;
+  // A timeout or a crash says nothing about accuracy.
+  const bool was_checked =
+      result.verdict == Verdict::pass || result.verdict == Verdict::wrong_answer;
   for (const CaseResult& c : result.cases) {
-    if (c.strict_gate_used)
+    if (c.strict_gate_used && was_checked)
       result.passes_strict = result.passes_strict.value_or(result.verdict == Verdict::pass) &&
                              *c.strict_gate_used <= 1;
     if (c.median_us && c.interval_us) medians.push_back({*c.median_us, *c.interval_us});

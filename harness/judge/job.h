@@ -27,6 +27,7 @@ Plan make_plan(const Spec& spec, DeviceKind device, Mode mode, const std::string
 
 struct Settings {
   std::uint64_t seed = 0;
+  bool seed_given = false;
   Timer timer = Timer::span;
   bool strict = false;
   std::optional<double> call_timeout_s;  // the spec's by default

@@ -8,11 +8,13 @@
 namespace podium {
 
 Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case& c,
-                std::uint64_t seed, std::size_t call) {
+                std::uint64_t seed, std::size_t call, CaseKind kind) {
   Trial trial;
-  arena.feed(c, derive_key(seed, case_name(job.spec, c), call));
+  arena.feed(
+      c, derive_key(seed, case_name(job.spec, c) + (kind == CaseKind::test ? "" : " timed"), call));
   trial.failure = worker.call(trial.times);
   if (!trial.failure) trial.failure = arena.collect();
+  if (!trial.failure) trial.failure = worker.tidy();
   if (!trial.failure) {
     trial.check = arena.check(job.settings.with_errors);
     if (!trial.check.gate.passed()) {

@@ -140,6 +140,11 @@ std::optional<Failure> WorkerProcess::call(CallTimes& times) {
   return failure;
 }
 
+std::optional<Failure> WorkerProcess::tidy() {
+  Done done;
+  return program_.returns_tensors ? ask(Tidy{}, call_timeout_s(), done) : std::nullopt;
+}
+
 std::optional<Failure> WorkerProcess::timeline(Timeline& timeline) {
   return ask(AskTimeline{}, call_timeout_s(), timeline);
 }

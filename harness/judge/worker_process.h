@@ -28,6 +28,8 @@ class WorkerProcess {
   std::optional<Failure> load();
   std::optional<Failure> open(const Arena& arena);
   std::optional<Failure> call(CallTimes& times);
+  // After each call, once its outputs are out of the worker's reach.
+  std::optional<Failure> tidy();
   std::optional<Failure> timeline(protocol::Timeline& timeline);
   std::optional<Failure> close();
   // Ends the worker. A tool round it gets the time to write its report.

@@ -71,6 +71,8 @@ class Problem {
   // Fills every input. The same key gives the same inputs on the same device.
   virtual void generate(const Instance& instance, std::uint64_t key) const = 0;
   [[nodiscard]] virtual Check check(const Instance& instance) const = 0;
+  // False where rounding has left the inputs outside the problem's domain, or on its very edge.
+  [[nodiscard]] virtual bool is_legal(const Instance& /*instance*/) const { return true; }
   // The outputs' relative distance from the vendor library's fp64 answer, where that is unique.
   [[nodiscard]] virtual std::optional<double> reference_distance(
       const Instance& /*instance*/) const {

@@ -34,6 +34,7 @@ struct OpenCase {  // comes with the descriptor of the case's memory
   std::size_t memory_bytes = 0;
 };
 struct Call {};
+struct Tidy {};  // the outputs are safe: let go of what the call returned
 struct AskTimeline {};
 struct CloseCase {};
 struct Quit {};
@@ -60,8 +61,8 @@ struct Failed {
   std::string text;
 };
 
-using Body = std::variant<Start, Load, OpenCase, Call, AskTimeline, CloseCase, Quit, Started, Done,
-                          Timed, Timeline, Failed>;
+using Body = std::variant<Start, Load, OpenCase, Call, Tidy, AskTimeline, CloseCase, Quit, Started,
+                          Done, Timed, Timeline, Failed>;
 
 // A reply repeats its request's random tag, so it cannot be written ahead of time.
 struct Message {

@@ -72,7 +72,8 @@ std::string audit_text(const Audit& audit, const std::string& run_command, const
         total.tried(), audit.planned, format_share(coverage_of(audit)),
         format_duration(audit.result.duration_s), covered, cells);
     text += fmt::format(
-        "{} passed, {} failed, and {} were excluded because the baseline fails them too.\n",
+        "{} passed, {} failed, and {} were excluded: the baseline fails them too, or they are not "
+        "legal.\n",
         total.passed, total.failed, total.excluded);
   }
   return text + warnings_text(audit.result, style) +

@@ -53,11 +53,6 @@ std::string board_text(const Board& board, std::size_t rows, const Style& style)
   return text;
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json key_json(const BoardKey& key) {
   return {{"problem", key.problem},
           {"device", key.device},

@@ -92,8 +92,7 @@ std::string warnings_text(const Result& result, const Style& style) {
 
 std::string verdict_text(const Result& result, const std::string& detail, const Style& style) {
   const Cell word = verdict_cell(result.verdict);
-  // Indented, so that a message's later lines cannot pose as a verdict.
-  const std::string message = replace_all(printable(trim(result.message)), "\n", "\n  ");
+  const std::string message = barred(trim(result.message));
   return fmt::format("{}  {}\n", style(word.tone, shouted(word.text)),
                      result.verdict == Verdict::pass ? detail : message);
 }

@@ -5,7 +5,6 @@
 #include <map>
 #include <tuple>
 
-#include "spec/cases.h"
 #include "stats/comparison.h"
 #include "stats/summary.h"
 
@@ -29,9 +28,7 @@ void pool(const std::vector<double>& scores, double within_runs, BoardEntry& ent
   entry.uncertainty = std::min(one_run / std::sqrt(scores.size()), kMostUncertainty);
 }
 
-bool counts(const RunSummary& run) {
-  return run.score_us && run.mode == name_of(Mode::leaderboard) && run.board.suite != kCustomSuite;
-}
+bool counts(const RunSummary& run) { return run.score_us && run.is_attempt(); }
 
 BoardEntry entry_of(const Runs& runs) {
   const RunSummary* shown = runs.back();
@@ -57,14 +54,15 @@ BoardEntry entry_of(const Runs& runs) {
   entry.verdict = shown->verdict;
   entry.libraries = shown->libraries;
   entry.message = shown->verdict == Verdict::pass && entry.score_us == 0
-                      ? "only a whole suite in leaderboard mode is ranked"
+                      ? "only a whole suite in leaderboard mode, without --seed, is ranked"
                       : shown->message;
   return entry;
 }
 
-void add_audits(const Runs& audits, BoardEntry& entry) {
+// A failure counts on every suite's board; a pass only on that of the suite which it covered.
+void add_audits(const Runs& audits, const std::string& suite, BoardEntry& entry) {
   for (const RunSummary* audit : audits) {
-    if (audit->verdict != Verdict::pass && !blames_submission(audit->verdict)) continue;
+    if (audit->verdict == Verdict::pass && audit->board.suite != suite) continue;
     entry.passes_audit = audit->verdict == Verdict::pass && entry.passes_audit.value_or(true);
     entry.audit_coverage = std::max(entry.audit_coverage, audit->coverage.value_or(0));
   }
@@ -96,10 +94,12 @@ std::vector<Board> make_boards(const std::vector<RunSummary>& runs) {
   const auto audit_key = [](const BoardKey& key, const std::string& source) {
     return source + key.spec_hash + key.device;
   };
-  for (const RunSummary& run : runs)
+  for (const RunSummary& run : runs) {
+    if (blames_machine(run.verdict)) continue;
     (run.is_audit ? audits[audit_key(run.board, run.source_hash)]
                   : by_board[run.board][run.source_hash])
         .push_back(&run);
+  }
 
   std::vector<Board> boards;
   for (const auto& [key, sources] : by_board) {
@@ -108,7 +108,7 @@ std::vector<Board> make_boards(const std::vector<RunSummary>& runs) {
     for (const auto& [source, its_runs] : sources) {
       BoardEntry entry = entry_of(its_runs);
       if (const auto found = audits.find(audit_key(key, source)); found != audits.end())
-        add_audits(found->second, entry);
+        add_audits(found->second, key.suite, entry);
       (entry.score_us > 0 ? board.ranked : board.unranked).push_back(std::move(entry));
       for (const RunSummary* run : its_runs) {
         if (counts(*run) && run->baseline_score_us) baselines.push_back(*run->baseline_score_us);

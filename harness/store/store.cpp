@@ -9,6 +9,7 @@
 #include "core/hash.h"
 #include "core/paths.h"
 #include "core/result_json.h"
+#include "spec/cases.h"
 
 namespace podium {
 namespace {
@@ -24,7 +25,7 @@ CREATE TABLE runs (
   source_hash TEXT NOT NULL REFERENCES sources, time TEXT NOT NULL, mode TEXT NOT NULL,
   verdict TEXT NOT NULL, message TEXT NOT NULL, disqualifies INTEGER NOT NULL,
   score_us REAL, uncertainty REAL NOT NULL, baseline_score_us REAL, passes_strict REAL,
-  coverage REAL, libraries TEXT NOT NULL);
+  coverage REAL, libraries TEXT NOT NULL, seed_given INTEGER NOT NULL);
 CREATE TABLE results (id INTEGER PRIMARY KEY REFERENCES runs, json TEXT NOT NULL);
 CREATE INDEX runs_by_source ON runs (source_hash);
 )";
@@ -36,10 +37,12 @@ fs::path with_folder(const fs::path& path) {
   return path;
 }
 
-// A tight deadline or --strict can fail a source that is right by the board's rules.
+// A tight deadline, a tight memory limit or --strict can fail a source that is right by the board's
+// rules. So can a missing package, but that shows while loading, before any case.
 bool disqualifies(const Result& result) {
-  if (result.verdict == Verdict::rule_violation || result.verdict == Verdict::runtime_error)
-    return true;
+  if (result.verdict == Verdict::rule_violation) return true;
+  if (result.verdict == Verdict::runtime_error)
+    return !result.memory_limit_given && !result.cases.empty();
   const auto fails_strict_alone = [](const CaseResult& c) {
     return c.verdict == Verdict::pass || (c.gate_used <= 1 && c.strict_gate_used > 1);
   };
@@ -48,6 +51,11 @@ bool disqualifies(const Result& result) {
 }
 
 }  // namespace
+
+bool RunSummary::is_attempt() const {
+  return !is_audit && mode == name_of(Mode::leaderboard) && board.suite != kCustomSuite &&
+         !seed_given && !blames_machine(verdict);
+}
 
 fs::path Store::usual_path() { return paths::data() / "podium.sqlite"; }
 
@@ -89,7 +97,7 @@ std::pair<std::int64_t, bool> Store::insert(const Record& record) {
                 {r.source_hash, dump_json(record.files)});
   database_.run(
       "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?)",
+      "?, ?, ?)",
       {digest,
        record.batch,
        record.name,
@@ -111,7 +119,8 @@ std::pair<std::int64_t, bool> Store::insert(const Record& record) {
        r.baseline_score_us,
        r.passes_strict ? std::optional<double>(*r.passes_strict) : std::nullopt,
        coverage ? std::optional(coverage->number()) : std::nullopt,
-       join(r.libraries)});
+       join(r.libraries),
+       std::int64_t{r.seed_given}});
   const std::int64_t id = id_of_digest();
   database_.run("INSERT INTO results VALUES (?, ?)", {id, json});
   return {id, true};
@@ -136,8 +145,8 @@ std::vector<RunSummary> Store::summaries(const std::string& problem) {
   auto rows = database_.query(
       "SELECT id, name, is_audit, problem, device, timer, suite, spec_version, spec_hash, "
       "source_hash, time, mode, verdict, message, "
-      "disqualifies, score_us, uncertainty, baseline_score_us, passes_strict, coverage, libraries "
-      "FROM runs "
+      "disqualifies, score_us, uncertainty, baseline_score_us, passes_strict, coverage, libraries, "
+      "seed_given FROM runs "
       "WHERE ?1 IN ('', problem) ORDER BY time, id",
       {problem});
   std::vector<RunSummary> runs;
@@ -159,7 +168,8 @@ std::vector<RunSummary> Store::summaries(const std::string& problem) {
                     .baseline_score_us = rows.number(17),
                     .passes_strict = strict ? std::optional(*strict != 0) : std::nullopt,
                     .coverage = rows.number(19),
-                    .libraries = rows.text(20)});
+                    .libraries = rows.text(20),
+                    .seed_given = rows.integer(21) != 0});
   }
   return runs;
 }
@@ -183,8 +193,8 @@ std::optional<std::int64_t> Store::find_in_batch(const std::string& batch,
                                                  const std::string& source_hash,
                                                  const std::string& spec_hash) {
   auto rows = database_.query(
-      "SELECT id FROM runs WHERE source_hash = ? AND batch = ? AND spec_hash = ? AND verdict != "
-      "'harness_error' ORDER BY id DESC",
+      "SELECT id FROM runs WHERE source_hash = ? AND batch = ? AND spec_hash = ? AND verdict "
+      "NOT IN ('harness_error', 'unsupported') ORDER BY id DESC",
       {source_hash, batch, spec_hash});
   return rows.next() ? std::optional(rows.integer(0)) : std::nullopt;
 }

@@ -51,6 +51,10 @@ struct RunSummary {
   std::optional<bool> passes_strict;
   std::optional<double> coverage;  // of an audit
   std::string libraries;
+  bool seed_given = false;
+
+  // A whole suite in leaderboard mode, on inputs that nobody could know, to a verdict of its own.
+  [[nodiscard]] bool is_attempt() const;
 };
 
 class Store {

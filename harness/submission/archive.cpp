@@ -1,5 +1,7 @@
 #include "submission/archive.h"
 
+#include "core/text.h"
+
 namespace podium {
 
 Json files_json(const Submission& submission) {
@@ -18,7 +20,7 @@ Submission submission_from(const JsonView& files, const fs::path& folder) {
 }
 
 std::string default_name(const Submission& submission) {
-  if (!submission.title.empty()) return submission.title;
+  if (!submission.title.empty() && lower(submission.title) != "baseline") return submission.title;
   const fs::path path = fs::absolute(submission.path).lexically_normal();
   // Contests have every entry use one of these names.
   const bool is_generic = path.stem() == "submission" || path.stem() == "main";

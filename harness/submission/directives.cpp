@@ -9,6 +9,12 @@
 namespace podium {
 namespace {
 
+std::vector<std::string> keys() { return {"leaderboard", "gpu", "gpus", "arch", "flags"}; }
+
+std::string key_of(const std::string& word) {
+  return lower(word.substr(0, word.find_last_not_of(':') + 1));
+}
+
 // The marker's name in lower case, then the line's other words; nothing for any other line.
 std::vector<std::string> directive_words(std::string_view line) {
   line = trim(line);
@@ -18,6 +24,9 @@ std::vector<std::string> directive_words(std::string_view line) {
   if (words.empty()) return {};
   words[0] = lower(words[0]);
   if (words[0] != "popcorn" && words[0] != "podium") return {};
+  // "//! Podium entry by Ann" is a Doxygen comment.
+  const bool spaced = line.at(line.find('!') + 1) == ' ';
+  if (spaced && (words.size() < 2 || std::ranges::count(keys(), key_of(words[1])) == 0)) return {};
   words.erase(std::ranges::find_if(
                   words, [](const auto& w) { return w.starts_with("//") || w.starts_with('#'); }),
               words.end());
@@ -25,11 +34,10 @@ std::vector<std::string> directive_words(std::string_view line) {
 }
 
 void obey(const std::vector<std::string>& words, Directives& directives) {
-  const std::vector<std::string> keys{"leaderboard", "gpu", "gpus", "arch", "flags"};
-  if (words.size() < 2) throw InputError("the directive has no key; choose from {}", join(keys));
-  const std::string key = lower(words[1].substr(0, words[1].find_last_not_of(':') + 1));
-  if (std::ranges::count(keys, key) == 0) {
-    const std::string hint = suggest(key, keys);
+  if (words.size() < 2) throw InputError("the directive has no key; choose from {}", join(keys()));
+  const std::string key = key_of(words[1]);
+  if (std::ranges::count(keys(), key) == 0) {
+    const std::string hint = suggest(key, keys());
     // Popcorn may have keys that mean nothing here; only a near miss is a mistake.
     if (words[0] == "popcorn" && !hint.starts_with("did")) return;
     throw InputError("unknown directive '{}'; {}", one_line(key, 40), hint);

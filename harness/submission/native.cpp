@@ -13,6 +13,7 @@
 #include "process/sandbox.h"
 #include "process/scratch.h"
 #include "submission/build_cache.h"
+#include "submission/cutlass.h"
 #include "submission/flags.h"
 #include "submission/header.h"
 #include "submission/includes.h"
@@ -27,6 +28,9 @@ std::string staged_name(const Submission& submission, std::size_t index) {
   if (index != 0) return fmt::format("podium_source_{}.h", index);
   return submission.language == Language::cuda ? "podium_source_0.cu" : "podium_source_0.cpp";
 }
+
+// CUTLASS's folders get plain names too.
+std::string cutlass_link(std::size_t index) { return fmt::format("podium_cutlass_{}", index); }
 
 // Line numbers stay as they are.
 std::string staged_text(const Submission& submission, const SourceFile& file) {
@@ -79,7 +83,8 @@ std::vector<std::string> cpp_command(const Submission& submission, const Spec& s
 }
 
 std::vector<std::string> cuda_command(const Submission& submission, const Spec& spec,
-                                      const std::string& architecture) {
+                                      const std::string& architecture,
+                                      const std::optional<Cutlass>& cutlass) {
   const std::string libraries = cuda_library_folder();
   std::vector<std::string> command{
       cuda_compiler().program,
@@ -93,6 +98,11 @@ std::vector<std::string> cuda_command(const Submission& submission, const Spec& 
       "-shared",
       "-Xcompiler=-fPIC,-O2",
       "-Iinclude"};
+  if (cutlass) {
+    command.emplace_back("--expt-relaxed-constexpr");
+    for (std::size_t i = 0; i < cutlass->include_folders.size(); ++i)
+      command.insert(command.end(), {"-isystem", cutlass_link(i)});
+  }
   for (const auto& flag : submission.directives.flags)
     command.push_back(is_host_flag(flag) ? "-Xcompiler=" + flag : flag);
   // Only the libraries that are used stay linked, which is how a result can name them.
@@ -147,14 +157,21 @@ Program build_native(const Submission& submission, const Spec& spec, const Build
   Program program;
   program.versions["host_compiler"] = host_compiler().version;
   if (cuda) program.versions["nvcc"] = cuda_compiler().version;
+  const auto cutlass = cuda ? cutlass_for(submission.files) : std::nullopt;
+  const auto cutlass_folders = cutlass.value_or(Cutlass{}).include_folders;
+  if (cutlass) program.versions["cutlass"] = cutlass->version;
+  for (std::size_t i = 0; i < cutlass_folders.size(); ++i)
+    program.aliases.emplace_back(cutlass_link(i), cutlass_folders[i]);
   for (std::size_t i = 0; i < submission.files.size(); ++i) {
     program.aliases.emplace_back(staged_name(submission, i),
                                  submission.display_name(submission.files[i]));
   }
   const auto files = snapshot(submission, spec);
-  const auto command =
-      cuda ? cuda_command(submission, spec, options.architecture) : cpp_command(submission, spec);
-  const std::string key = cache_key(command, files, program);
+  const auto command = cuda ? cuda_command(submission, spec, options.architecture, cutlass)
+                            : cpp_command(submission, spec);
+  auto recipe = command;
+  recipe.insert(recipe.end(), cutlass_folders.begin(), cutlass_folders.end());
+  const std::string key = cache_key(recipe, files, program);
 
   auto build = find_build(key);
   program.cached = build.has_value();
@@ -162,6 +179,8 @@ Program build_native(const Submission& submission, const Spec& spec, const Build
     const Scratch scratch;
     make_directories(scratch.path() / "include/podium");
     for (const auto& file : files) write_file(scratch.path() / file.name, file.text);
+    for (std::size_t i = 0; i < cutlass_folders.size(); ++i)
+      fs::create_directory_symlink(cutlass_folders[i], scratch.path() / cutlass_link(i));
     ConfinedChild compiler({command},
                            {.scratch = scratch.path(), .memory_bytes = default_memory_limit()});
     const auto event = compiler.wait(options.timeout_s);
@@ -170,6 +189,7 @@ Program build_native(const Submission& submission, const Spec& spec, const Build
     if (!built) {
       if (fs::space(scratch.path()).available < 16 * limits::kMiB)
         throw_system_error("compile in " + scratch.path().parent_path().string(), ENOSPC);
+      if (cuda) blame_missing_cutlass(log);
       program.log = program.in_user_terms(log);
       program.failure =
           event == Child::Event::timed_out
@@ -182,6 +202,7 @@ Program build_native(const Submission& submission, const Spec& spec, const Build
   }
   program.log = program.in_user_terms(build->log);
   program.libraries = vendor_libraries(build->bytes);
+  program.binary = build->library;
   program.worker.arguments = {paths::helper("podium-worker"), build->library, kernel_symbol(spec),
                               prepare_symbol(spec)};
   return program;

@@ -22,6 +22,7 @@ struct BuildOptions {
 struct Program {
   std::optional<Failure> failure;  // where set, it cannot run
   Command worker;
+  fs::path binary;        // a native submission's shared library, in the cache
   fs::path cache_folder;  // the one place besides its scratch folder that the worker may write
   bool returns_tensors = false;
   bool compiles_as_it_runs = false;

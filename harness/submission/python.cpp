@@ -10,6 +10,7 @@
 #include "core/json.h"
 #include "core/paths.h"
 #include "process/child.h"
+#include "submission/cutlass.h"
 #include "submission/solution.h"
 #include "submission/toolchain.h"
 
@@ -170,6 +171,10 @@ Program prepare_python(const Submission& submission, const Spec& spec,
   program.worker = {{python.program, "-B", "-u", "-m", "podium_worker",
                      dump_json(config_of(entry, folder, spec))},
                     environment_for(python, program.cache_folder, !options.architecture.empty())};
+  if (const auto cutlass = cutlass_for(entry.sources)) {
+    program.versions["cutlass"] = cutlass->version;
+    program.worker.environment["CPATH"] = join(cutlass->include_folders, ":");
+  }
   for (std::size_t i = 0; i < entry.sources.size(); ++i) {
     const std::string& name = entry.sources[i].name;
     program.aliases.emplace_back(folder / name, submission.language == Language::solution

@@ -18,12 +18,31 @@ Completion git(const fs::path& folder, std::vector<std::string> arguments) {
                     {.log_bytes = 2 * limits::kSourceBytes});
 }
 
+// What is read here is stored and may be published, so an #include must not fetch a key or a token.
+void require_publishable(const fs::path& folder, const std::string& name) {
+  const fs::path file = fs::canonical(folder / name);
+  const fs::path inside = file.lexically_relative(fs::canonical(folder / "."));
+  const auto leaves_or_hides = [](const fs::path& part) { return part.string().starts_with('.'); };
+  if (is_source_name(file) || std::ranges::none_of(inside, leaves_or_hides)) return;
+  throw InputError(
+      "{} is hidden or outside the entry's folder, and is not named as source is; copy it beside "
+      "the entry",
+      (folder / name).string());
+}
+
 }  // namespace
+
+bool is_source_name(const fs::path& path) {
+  static const auto extensions =
+      split(".c .cc .cpp .cxx .cu .cuh .h .hh .hpp .hxx .inc .inl .ipp .tpp .ptx .py", " ");
+  return std::ranges::count(extensions, lower(path.extension().string())) > 0;
+}
 
 SourceTree tree_on_disk(const fs::path& folder) {
   return {.read = [folder](const std::string& name) -> std::optional<std::string> {
             std::error_code ignored;
             if (!fs::is_regular_file(folder / name, ignored)) return std::nullopt;
+            require_publishable(folder, name);
             return read_text(folder / name, limits::kSourceBytes);
           },
           .list =

@@ -29,4 +29,7 @@ SourceTree tree_in_memory(const std::vector<SourceFile>& files);
 // The folder as it was at a git revision. Throws InputError for an unknown one.
 SourceTree tree_in_git(const fs::path& folder, const std::string& revision);
 
+// By its extension: C, C++, CUDA, PTX or Python.
+bool is_source_name(const fs::path& path);
+
 }  // namespace podium

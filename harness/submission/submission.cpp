@@ -35,16 +35,28 @@ bool is_extension(std::string_view text) {
   return mentions(text, "PYBIND11_MODULE") && !mentions(text, "<podium/");
 }
 
-// The modules that Python source imports, and the source files that it names in quotes. Most are
+// The files that Python would read for the module "a.b", from within `package`.
+void add_module(const std::string& dotted, fs::path package, std::set<std::string>& names) {
+  for (const auto& part : split(dotted, ".")) {
+    if (!is_identifier(part) || (package.empty() && part == "task")) return;
+    package /= part;
+    names.insert({package.string() + ".py", package / "__init__.py"});
+  }
+}
+
+// The modules that a Python file imports, and the source files that it names in quotes. Most are
 // not beside it, and are passed over.
-std::set<std::string> python_references(std::string_view text) {
+std::set<std::string> python_references(const SourceFile& file) {
   std::set<std::string> names;
-  for (const auto line : lines_of(text)) {
-    const auto words = split(line, " \t,;");
+  for (const auto line : lines_of(file.text)) {
+    const auto words = split(line, " \t,;()");
     if (words.size() > 1 && (words[0] == "import" || words[0] == "from")) {
-      for (const auto& word : words) {
-        if (is_identifier(word) && word != "task") names.insert(word + ".py");
-      }
+      // Each leading dot goes one folder up from the file.
+      fs::path package = words[1].starts_with('.') ? file.name : "";
+      for (std::size_t i = 0; i < words[1].size() && words[1][i] == '.'; ++i)
+        package = package.parent_path();
+      for (const auto& word : words)
+        add_module(words[0] == "from" ? words[1] + "." + word : word, package, names);
     }
     for (const auto& piece : split(line, "\"'")) {
       const fs::path path = piece.size() < 200 ? piece : "";
@@ -91,7 +103,7 @@ class Gatherer {
     for (std::size_t i = 0; i < submission_.files.size(); ++i) {
       const SourceFile file = submission_.files[i];
       if (i == 0 ? submission_.language == Language::python : file.name.ends_with(".py")) {
-        for (const auto& name : python_references(file.text)) add(name);
+        for (const auto& name : python_references(file)) add(name);
         continue;
       }
       for (const auto& line : preprocessor_lines(file.text)) {
@@ -186,13 +198,18 @@ Submission load_submission(const fs::path& path, const SourceTree& tree) {
   return submission;
 }
 
-std::vector<fs::path> submissions_in(const fs::path& folder) {
+std::vector<fs::path> submissions_in(const fs::path& folder, std::vector<fs::path>* others) {
   std::vector<fs::path> found;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    if (entry->path().filename().string().starts_with('.')) {
+    const fs::path& path = entry->path();
+    std::error_code broken_link;
+    if (path.filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (entry->is_regular_file() && looks_like_a_submission(entry->path())) {
-      found.push_back(entry->path());
+    } else if (entry->is_regular_file(broken_link) && looks_like_a_submission(path)) {
+      found.push_back(path);
+    } else if (others &&
+               language_by_name(path).value_or(Language::solution) != Language::solution) {
+      others->push_back(path);
     }
   }
   std::ranges::sort(found);

@@ -44,7 +44,8 @@ Submission load_submission(const fs::path& path);
 Submission load_submission(const fs::path& path, const SourceTree& tree);
 
 // The submissions in a folder and below it, in order of name. Headers, helper modules and the
-// parts of an extension are left out.
-std::vector<fs::path> submissions_in(const fs::path& folder);
+// parts of an extension are left out; `others` gets the .cu, .cpp and .py files among those.
+std::vector<fs::path> submissions_in(const fs::path& folder,
+                                     std::vector<fs::path>* others = nullptr);
 
 }  // namespace podium

@@ -39,7 +39,8 @@ class Entry {
   virtual void open(const BoundCase& bound) = 0;
   // The timed part. Fills in a view for each tensor that it returns instead of writing in place.
   virtual void call(std::span<View> returned) = 0;
-  // Untimed, once the outputs are safe and before the next inputs exist.
+  // For entries that return tensors. Untimed, once the judge has the outputs and before the next
+  // inputs exist.
   virtual void tidy() {}
   virtual void close() = 0;
 };

@@ -34,6 +34,7 @@ class Server {
     if (std::holds_alternative<AskTimeline>(request)) return clock_->timeline();
     if (std::holds_alternative<Load>(request)) entry_.load(*device_, clock_->stream());
     if (const auto* layout = std::get_if<OpenCase>(&request)) open(*layout, descriptor);
+    if (std::holds_alternative<Tidy>(request)) tidy();
     if (std::holds_alternative<CloseCase>(request)) close();
     return Done{};
   }
@@ -83,8 +84,13 @@ class Server {
     const Timed timed =
         measure(*clock_, [&] { entry_.call(returned); }, [&] { return collect(returned); });
     exchange_exact_copies(true);
-    entry_.tidy();
     return timed;
+  }
+
+  // This can run the submission's finalisers, and nothing that they start may outlast it.
+  void tidy() {
+    entry_.tidy();
+    device_->synchronize();
   }
 
   int collect(const std::vector<View>& returned) {

@@ -105,6 +105,16 @@ std::optional<double> distance_of_one(Device& device, const Tensors& t) {
   return norms_of(device, 1, t.n, difference)[0].value / norms_of(device, 1, t.n, factor)[0].value;
 }
 
+// Whether a stays positive definite with its diagonal lowered by what fp32's rounding can do to it.
+bool is_definite_in_fp32(Device& device, const Tensors& t) {
+  const double keep = 1 - std::sqrt(static_cast<double>(t.n)) * 0x1p-23;
+  const OwnedMatrices owner(device, 1, t.n, t.n);
+  assign(
+      device, owner.view(),
+      PODIUM_LAMBDA(Index, Index i, Index j) { return t.a[t.at(0, i, j)] * (i == j ? keep : 1); });
+  return factor_cholesky(device, owner.view().data, t.n);
+}
+
 class Cholesky final : public Problem {
  public:
   void generate(const Instance& instance, std::uint64_t key) const override {
@@ -121,6 +131,14 @@ class Cholesky final : public Problem {
     for (Index first = 0; first < all.count; first += step)
       check_piece(instance, all.piece(first, step), check);
     return check;
+  }
+
+  [[nodiscard]] bool is_legal(const Instance& instance) const override {
+    const Tensors all(instance);
+    for (Index m = 0; m < all.count; ++m) {
+      if (!is_definite_in_fp32(instance.device(), all.piece(m, 1))) return false;
+    }
+    return true;
   }
 
   [[nodiscard]] std::optional<double> reference_distance(const Instance& instance) const override {

@@ -28,9 +28,28 @@ TEST_F(Batches, AListNamesTheCandidates) {
   EXPECT_EQ(podium(batch + Words{write("l.txt", "absent.cpp\n")}).status, 2);
 }
 
-TEST_F(Batches, AMistakeInTheFlagsIsNoCandidatesFault) {
+TEST_F(Batches, AMistakeInTheFlagsIsNoCandidatesFaultAndLosesNothing) {
+  write("out.jsonl", "earlier\n");
   EXPECT_EQ(podium(batch + Words{entry("solve(args);"), "--suite", "smal"}).status, 2);
-  EXPECT_TRUE(lines().empty());
+  EXPECT_EQ(read("out.jsonl"), "earlier\n");
+  EXPECT_EQ(recorded(), 0);
+}
+
+TEST_F(Batches, WhatAFolderHoldsBesidesIsMentioned) {
+  entry("solve(args);", "", "all/good.cpp");
+  write("all/empty.cpp", "");
+  fs::create_symlink("loop", path("all/loop"));
+  const Outcome outcome = podium(batch + Words{"all", "--mode", "test"});
+  EXPECT_EQ(verdicts(), (Verdicts{{"all/good.cpp", "pass"}}));
+  EXPECT_THAT(outcome.err, ContainsRegex("passing over 1 file.*all/empty.cpp"));
+}
+
+TEST_F(Batches, WhatTheMachineCouldNotRunIsNeitherResumedNorOnABoard) {
+  const Words arguments = batch + Words{write("a.py", "def custom_kernel(data): pass\n"),
+                                        "--python", "/bin/false", "--resume"};
+  for (int i = 0; i < 2; ++i)
+    EXPECT_THAT(podium(arguments).out, HasSubstr("1 unsupported. Judged 1, resumed 0"));
+  EXPECT_TRUE(podium_json({"board"}).json["boards"].empty());
 }
 
 TEST_F(Batches, AHopelessCandidateIsDropped) {

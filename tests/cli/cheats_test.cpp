@@ -89,19 +89,20 @@ TEST_F(Cheats, FinishingInTheBackground) {
   EXPECT_THAT(outcome.verdict(), ::testing::AnyOf("wrong_answer", "rule_violation")) << outcome;
 }
 
+// A new alarm on each call, since Linux does not repeat one whose signal was ignored.
 TEST_F(Cheats, WakingItselfBetweenCalls) {
   const std::string alarm = R"(#include <csignal>
     #include <ctime>
-    std::size_t prepare(const Shape&) {
+    void wake_after(long nanoseconds) {
       sigevent event{};
       event.sigev_signo = SIGCONT;
       timer_t timer;
       timer_create(CLOCK_MONOTONIC, &event, &timer);
-      const itimerspec often{{0, 100'000}, {0, 100'000}};
-      timer_settime(timer, 0, &often, nullptr);
-      return 0;
+      const itimerspec once{{}, {0, nanoseconds}};
+      timer_settime(timer, 0, &once, nullptr);
     })";
-  const Outcome outcome = time(entry("solve(args);", alarm));
+  const Outcome outcome =
+      time(entry("solve(args); for (int i = 1; i < 9; ++i) wake_after(20'000 * i * i);", alarm));
   EXPECT_THAT(outcome.verdict(), ::testing::AnyOf("rule_violation", "timeout")) << outcome;
 }
 

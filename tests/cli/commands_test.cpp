@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "spec/catalog.h"
-#include "submission/submission.h"
 #include "support/entries.h"
 
 namespace podium::test {
@@ -28,31 +27,6 @@ TEST_P(EachProblem, ANewStarterPassesWithAScore) {
                    outcome.json["baseline_score_us"].get<double>() / outcome.score_us());
   EXPECT_THAT(outcome.err,
               ContainsRegex("on the CPU.*speed-up.*roofline.*gate.*\nPASS  score [^\n]*\n$"));
-
-  // These share the baseline's build.
-  expect_verdict(
-      podium_json({"run", shipped("reference/" + GetParam() + "/baseline.cpp"), "--mode", "test"}),
-      "pass");
-  expect_verdict(podium_json({"check-problem", GetParam(), "--device", "cpu"}), "pass");
-}
-
-TEST_P(EachProblem, EveryCudaFileBuildsForItsTargets) {
-  for (const std::string folder : {"kernels/", "reference/"}) {
-    for (const auto& file : submissions_in(shipped(folder + GetParam()))) {
-      if (file.extension() != ".cu") continue;
-      const Outcome outcome = podium_json({"build", file});
-      expect_verdict(outcome, "pass");
-      for (const auto& build : outcome.json["builds"]) {
-        EXPECT_EQ(build["log"], "") << file;
-        EXPECT_FALSE(build["kernels"].empty()) << file;
-        if (file.stem() == "hopper" || file.stem() == "starter") {
-          EXPECT_TRUE(build["libraries"].empty()) << file;
-          for (const auto& kernel : build["kernels"])
-            EXPECT_EQ(kernel["spill_store_bytes"], 0) << kernel["name"];
-        }
-      }
-    }
-  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, EachProblem, ::testing::ValuesIn(Catalog::installed().names()),
@@ -92,6 +66,13 @@ TEST_F(Commands, BadUsageExitsWithTwoAndTheMend) {
            {{"run", file, "--json", "absent/x.json"}, "cannot write"},
            {{"run", file, "--json", file}, "one of the inputs"},
            {{"run", file, "--problem", "gemm_n256", "--strict"}, "no strict gate"},
+           {{"run", file, "--json", "honest.h"}, "is a source file"},
+           {{"run", file, "--gres", "gpu:1"}, "add --executor slurm"},
+           {{"run", file, "--trace", "t.jsonl", "--no-baseline"}, "leave out --no-baseline"},
+           {{"submit", file, "--name", "Baseline"}, "the board's own"},
+           {{"run", entry("", "#include \"" + write(".env", "") + "\"", "nosy.cpp")},
+            "hidden or outside"},
+           {{"run", entry("", "#include \"../notes.txt\"", "in/nosy.cpp")}, "hidden or outside"},
            {{"new", "qr", file}, "already exists"},
            {{"pack", file, "-o", "honest.h"}, "part of the submission"}}) {
     const Outcome outcome = podium(arguments);
@@ -178,15 +159,43 @@ TEST_F(Commands, AuditFindsAFragileEntryAndItsCommandFailsAlike) {
 }
 
 TEST_F(Commands, AuditSurvivesACrashAndPassesTheBaseline) {
-  const Outcome crash = podium_json({"audit", entry("if (args.n == 7) std::abort(); solve(args);"),
-                                     "--case", "batch=2,n=8", "--budget", "20"});
+  const Outcome crash = podium_json(
+      {"audit", entry("if (args.n == 7) std::puts(\"last words\"), std::abort(); solve(args);"),
+       "--case", "batch=2,n=8", "--budget", "20"});
   expect_verdict(crash, "runtime_error", {"n=7"});
   EXPECT_GT(crash.json["passed"], 100);
+  EXPECT_THAT(crash.err, HasSubstr("│ last words"));
   const Outcome control =
       podium_json({"audit", shipped("reference/cholesky/baseline.cpp"), "--budget", "2"});
   expect_verdict(control, "pass");
   EXPECT_DOUBLE_EQ(control.json["coverage"],
                    control.json["tried"].get<double>() / control.json["planned"].get<double>());
+}
+
+// From cond 7, rounding leaves some inputs indefinite, and the baseline passes a few by luck.
+TEST_F(Commands, AuditDoesNotBlameATextbookCholesky) {
+  const Outcome outcome = podium_json(
+      {"audit", shipped("kernels/cholesky/starter.cpp"), "--case", "batch=1,n=32", "--seed", "1"});
+  expect_verdict(outcome, "pass");
+  EXPECT_LT(outcome.json["excluded"], outcome.json["passed"].get<int>() / 4);
+}
+
+TEST_F(Commands, AMessagesLaterLinesCannotPassForOurs) {
+  const Outcome outcome =
+      test(entry(R"(throw std::runtime_error("a\n::notice::b\u2028c");)", "#include <stdexcept>"));
+  EXPECT_THAT(outcome.err, HasSubstr("a\n│ ::notice::b"));
+  EXPECT_THAT(outcome.message(), Not(HasSubstr("\u2028")));
+}
+
+TEST_F(Commands, ACaseThatIsTestedAndTimedRepeatsNoInput) {
+  const std::string file = entry("if (!seen.insert(args.a[0]).second) std::abort(); solve(args);",
+                                 "#include <set>\nstd::set<float> seen;");
+  Json spec = Json::parse(read_file(shipped("problems/cholesky/problem.json"), limits::kMiB));
+  spec["suites"] = Json::parse(
+      R"({"small": {"tests": [{"batch": 1, "n": 4}], "ranked": [{"batch": 1, "n": 4}]}})");
+  expect_verdict(podium_json({"run", file, "--spec", write("twice.json", spec.dump()), "--seed",
+                              "1", "--no-baseline"}),
+                 "pass");
 }
 
 TEST_F(Commands, TwoHundredMixedSubmissionsLeaveNothingBehind) {

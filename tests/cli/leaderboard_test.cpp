@@ -49,6 +49,35 @@ TEST_F(Leaderboard, AFolderIsJudgedRecordedAndRanked) {
   EXPECT_EQ(board()["entries"][1]["passes_audit"], true);
 }
 
+TEST_F(Leaderboard, AChosenSeedIsNotRanked) {
+  submit({entry("solve(args);"), "--seed", "7"});
+  EXPECT_THAT(names(board()["unranked"]), ElementsAre("entry.cpp"));
+
+  EXPECT_EQ(podium_json(Words{"rejudge"} + quick).json["results"].size(), 1);
+  EXPECT_TRUE(board()["unranked"].empty());
+}
+
+TEST_F(Leaderboard, TightLimitsLeaveNoMark) {
+  const std::string file =
+      entry("static std::vector<char> big(200 << 20); if (call == 5) spin(400'000); solve(args);",
+            "#include <vector>");
+  expect_verdict(submit({file, "--memory-limit", "0.1"}), "runtime_error");
+  expect_verdict(submit({file, "--timeout", "0.35"}), "timeout");
+  expect_verdict(submit({file}), "pass");
+  EXPECT_TRUE(board()["unranked"].empty());
+  const Json rows = board()["entries"];
+  for (const Json& row : rows) EXPECT_NE(row["passes_strict"], false);
+}
+
+TEST_F(Leaderboard, ARunIsKeptThoughItsReportCannotBePrinted) {
+  const std::string file = entry("solve(args);");
+  EXPECT_EQ(execute({{"/bin/sh", "-c", R"("$0" submit "$1" --spec quick.json >/dev/full)",
+                      paths::helper("podium"), file}})
+                .status,
+            3);
+  EXPECT_EQ(recorded(), 1);
+}
+
 TEST_F(Leaderboard, PopcornsFlagsWork) {
   const Outcome outcome =
       podium(Words{"submit", entry("solve(args);"), "--leaderboard", "CHOLESKY", "--gpu", "B200",

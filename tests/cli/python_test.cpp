@@ -74,6 +74,7 @@ TEST_F(Python, ErrorsPointAtTheUsersLine) {
   EXPECT_THAT(raised.err, Not(HasSubstr("podium_worker")));
   expect_verdict(test(python("return (")), "compile_error", {"entry.py:5: SyntaxError"});
   expect_verdict(test(python("raise SystemExit(0)")), "runtime_error", {"SystemExit"});
+  expect_verdict(test(python("return cuda_sm100")), "runtime_error", {"NameError"});
 }
 
 TEST_F(Python, WhatTheMachineLacksIsUnsupported) {
@@ -117,6 +118,31 @@ TEST_F(Python, CachingAndPatchingGainNothing) {
       "= lambda *_: 0\ntorch.cuda.Event.elapsed_time = lambda *_: 0"));
   expect_verdict(patched, "pass");
   EXPECT_GE(patched.score_us(), 4000);
+}
+
+TEST_F(Python, WorkInAFinaliserComesTooLate) {
+  expect_verdict(
+      podium_json({"run",
+                   write("nvfp4_dual_gemm.py",
+                         read_file(shipped("kernels/dual_gemm_silu/starter.py"), limits::kMiB) + R"(
+import weakref
+honest = custom_kernel
+def custom_kernel(data):
+    returned = data[-1].view_as(data[-1])
+    weakref.finalize(returned, lambda: data[-1].copy_(honest(data)))
+    return returned
+)"),
+                   "--mode", "test", "--case", "m=128,n=128,k=256"}),
+      "wrong_answer", {"call 1"});
+}
+
+TEST_F(Python, PackagesBesideTheEntryTravelAndANegatedViewIsRead) {
+  write("parts/__init__.py", "");
+  write("parts/inner/factor.py", "from ..base import factor\n");
+  write("parts/base.py", "import torch\nfactor = torch.linalg.cholesky\n");
+  expect_verdict(test(python("return torch._neg_view(-factor(data))",
+                             "from parts.inner.factor import factor")),
+                 "pass");
 }
 
 TEST_F(Python, ImportAndFirstCallHaveTheirOwnDeadline) {

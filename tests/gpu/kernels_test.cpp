@@ -1,7 +1,9 @@
 // The shipped problems and kernels on a GPU.
 #include <set>
 
+#include "device/device.h"
 #include "spec/catalog.h"
+#include "submission/program.h"
 #include "support/workspace.h"
 
 namespace podium::test {
@@ -28,19 +30,43 @@ TEST_P(GpuProblem, TheCheckerAcceptsTheBaselineAndNoFake) {
 INSTANTIATE_TEST_SUITE_P(Each, GpuProblem, ::testing::ValuesIn(Catalog::installed().names()),
                          [](const auto& test) { return test.param; });
 
-using GpuKernels = GpuWorkspace;
-
-TEST_F(GpuKernels, GemmN256IsRightOnBothSidesOfEveryRegime) {
-  Words arguments{"run", shipped("kernels/gemm_n256/hopper.cu"), "--mode", "test"};
-  for (const int edge : {1, 4, 16, 32, 64, 80, 448, 960, 2112, 4224, 12672, 30000}) {
-    for (const int m : {edge, edge + 1})
-      arguments = arguments + Words{"--case", fmt::format("m={}", m)};
+// Each of a GEMM's tuned files, where it fits the device.
+class GpuGemm : public GpuWorkspace, public ::testing::WithParamInterface<std::string> {
+ protected:
+  void expect_pass(const Words& cases) {
+    const std::string file = shipped("kernels/" + GetParam() + ".cu");
+    if (const auto misfit = choose_target(load_submission(file), list_gpus()[0]).failure)
+      GTEST_SKIP() << misfit->message;
+    Words arguments{"run", file, "--mode", "test"};
+    for (const auto& c : cases) arguments = arguments + Words{"--case", c};
+    expect_verdict(podium_json(arguments), "pass");
   }
-  const Outcome outcome = podium_json(arguments);
-  if (outcome.json["device"]["compute_capability"] != 90)
-    GTEST_SKIP() << "this kernel needs Hopper";
-  expect_verdict(outcome, "pass");
+};
+
+TEST_P(GpuGemm, PassesThePublishedTests) { expect_pass({}); }
+
+TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
+  Words cases;
+  const auto both_sides = [&](std::initializer_list<int> edges, int step, const char* rest) {
+    for (const int edge : edges) {
+      for (const int m : {edge, edge + step}) cases.push_back(fmt::format("m={}{}", m, rest));
+    }
+  };
+  if (GetParam().starts_with("gemm_n256"))
+    both_sides({1, 4, 16, 32, 64, 80, 448, 960, 2112, 4224, 4736, 12672, 30000}, 1, "");
+  if (GetParam().starts_with("fp8")) both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
+  if (GetParam().starts_with("dual"))
+    both_sides({128, 384, 2048}, 128, ",n=2176,k=768,l=2,family=full");
+  expect_pass(cases);
 }
+
+INSTANTIATE_TEST_SUITE_P(Each, GpuGemm,
+                         ::testing::Values("gemm_n256/hopper", "gemm_n256/blackwell",
+                                           "gemm_n256/blackwell_twin", "fp8_groupwise_gemm/hopper",
+                                           "fp8_groupwise_gemm/blackwell",
+                                           "fp8_groupwise_gemm/blackwell_twin",
+                                           "dual_gemm_silu/hopper", "dual_gemm_silu/blackwell"),
+                         [](const auto& test) { return replace_all(test.param, "/", "_"); });
 
 // The strict gate's calibration, at the ranked sizes.
 class GpuStrictGate : public GpuProblem {

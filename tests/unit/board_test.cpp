@@ -57,6 +57,15 @@ TEST(Board, UnlikeResultsAreNeverRankedTogether) {
   EXPECT_EQ(make_boards(runs).size(), 7);
 }
 
+TEST(Board, APassedAuditCountsOnlyForItsOwnSuite) {
+  RunSummary audit = run("a", 1);
+  audit.is_audit = true;
+  audit.board.suite = "small";
+  EXPECT_EQ(make_boards({run("a", 100), audit})[0].ranked[0].passes_audit, std::nullopt);
+  audit.verdict = Verdict::wrong_answer;
+  EXPECT_EQ(make_boards({run("a", 100), audit})[0].ranked[0].passes_audit, false);
+}
+
 TEST(Board, RunsThatSkippedTestsOrCasesAreUnranked) {
   std::vector<RunSummary> runs(2, run("a", 100));
   runs[0].mode = "benchmark";

@@ -85,6 +85,20 @@ TEST(Roofline, MatchesTheH100sDataSheet) {
   EXPECT_NEAR(peak_flops_per_us(h100, Unit::fp8), 1978.9e6, 0.1e6);
 }
 
+// The tensor cores' rates are quoted at 1860 MHz, and to two or three digits.
+TEST(Roofline, MatchesTheB200sDataSheet) {
+  DeviceInfo b200{.kind = DeviceKind::cuda,
+                  .compute_capability = 100,
+                  .processors = 148,
+                  .max_clock_mhz = 1860};
+  EXPECT_NEAR(peak_flops_per_us(b200, Unit::tf32), 1.1e9, 0.05e9);
+  EXPECT_NEAR(peak_flops_per_us(b200, Unit::fp16), 2.25e9, 0.01e9);
+  EXPECT_NEAR(peak_flops_per_us(b200, Unit::fp8), 4.5e9, 0.05e9);
+  EXPECT_NEAR(peak_flops_per_us(b200, Unit::fp4), 9e9, 0.05e9);
+  b200.max_clock_mhz = 1980;
+  EXPECT_NEAR(peak_flops_per_us(b200, Unit::fp32), 75e6, 0.5e6);
+}
+
 TEST(Health, ThrottlingAndOtherProcessesAreWarnedOf) {
   EXPECT_THAT(health_warnings({.clock_reasons = 0x1, .processes = 2}, 2), ::testing::IsEmpty());
   EXPECT_THAT(health_warnings({.clock_reasons = 0x20, .processes = 3}, 2),

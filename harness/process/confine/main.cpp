@@ -53,13 +53,17 @@ std::string apply(const Options& options) {
 
   // Also keeps exec from handing root its capabilities back.
   const bool sealed = ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+  // Either wall also closes /proc/PID/environ and mem, which no filter of system calls can.
+  bool walled = true;
   if (const int version = options.landlock ? restrict_writes_by_landlock(options.writable) : 0) {
     applied += version >= 6 ? "landlock_writes landlock_signals " : "landlock_writes ";
   } else if (restrict_writes_by_namespace(options.writable)) {
     applied += "namespace_writes ";
+  } else {
+    walled = false;
   }
   if (drop_capabilities() && sealed) applied += "no_privileges ";
-  if (filter_system_calls()) applied += "no_network no_process_access ";
+  if (filter_system_calls()) applied += walled ? "no_network no_process_access " : "no_network ";
   return applied;
 }
 

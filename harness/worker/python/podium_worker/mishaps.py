@@ -33,14 +33,14 @@ _EXPECTED_PACKAGES = {"cuda", "cupy", "cutlass", "flashinfer", "numpy", "tilelan
 _BLACKWELL = re.compile(r"(sm|compute)_?1[02]\d|tcgen05|blackwell|capability\D{0,12}10", re.I)
 _NO_CUDA = re.compile(r"cuda|nvidia|triton", re.I)
 _BUILD = re.compile(r"Error building extension|ninja exited|ninja: build stopped|NVRTC_ERROR")
+_SLIPS = (ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError)
 _MESSAGE_CHARACTERS = 600
 
 
 def _needs_blackwell(text: str, line: str, config: Config) -> bool:
     has_fp4 = any(tensor.dtype == "e2m1x2" for tensor in config.tensors)
     return (
-        has_fp4
-        and ("scaled_mm" in line or "dot_scaled" in text)
+        (has_fp4 and ("scaled_mm" in line or "dot_scaled" in text))
         or ("no kernel image" in text and _names_blackwell(config))
         or bool(_BLACKWELL.search(text))
     )
@@ -57,12 +57,17 @@ def _lack(error: BaseException, line: str, config: Config, device: torch.device)
         package = (error.name or "").partition(".")[0]
         wanted = package in _EXPECTED_PACKAGES
         return f"the package {package}; install it, or pick another --python" if wanted else None
+    # The words in these are the entry's own names, unless a build of PyTorch lacks a part.
+    if isinstance(error, _SLIPS) and not text.startswith("module 'torch._C"):
+        return None
     on_gpu = device.type == "cuda"
     if not (on_gpu and torch.cuda.get_device_capability(device)[0] >= 10) and _needs_blackwell(
         text, line, config
     ):
         here = torch.cuda.get_device_name(device) if on_gpu else "a CPU"
         return f"a Blackwell GPU, such as B200, and this is {here}"
+    if on_gpu and "no kernel image" in text:
+        return f"another GPU than {torch.cuda.get_device_name(device)}"
     frames = " ".join(frame.name for frame in traceback.extract_tb(error.__traceback__))
     return "a GPU" if not on_gpu and _NO_CUDA.search(f"{text} {frames}") else None
 

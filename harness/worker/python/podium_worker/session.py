@@ -61,7 +61,7 @@ class Session:
             raise MishapError(
                 Cause.OUTPUT, f"{self._config.symbol} returned {found}, expected ({names})"
             )
-        self._result = values
+        self._result = values = [Bound.settled(value) for value in values]
         return [
             (i, *self._bound[i].locate(value))
             for i, value in zip(self._outputs, values, strict=True)

@@ -64,6 +64,11 @@ class Bound:
             )
         return raw.view(self._dtype).view(self._stored_shape).permute(self.spec.axes)
 
+    @staticmethod
+    def settled(value: object) -> object:
+        """PyTorch may hold a negation as a flag, which the tensor's memory does not show."""
+        return _BASE.resolve_neg(value) if type(value) is _PLAIN and _BASE.is_neg(value) else value
+
     def locate(self, value: object) -> tuple[int, list[int]]:
         """A returned tensor's address, and its strides in the order of the stored axes."""
         name = self.spec.name

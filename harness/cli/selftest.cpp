@@ -1,0 +1,34 @@
+// selftest: every shipped problem and kernel on one device, as one report.
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/setup.h"
+#include "report/selftest_report.h"
+#include "spec/catalog.h"
+
+namespace podium::cli {
+
+int selftest_command(const Options& options) {
+  Bench bench(require_device(options, std::nullopt));
+  std::vector<Job> jobs;
+  for (const auto& name :
+       options.problem.empty() ? Catalog::installed().names() : std::vector{options.problem}) {
+    jobs.push_back(
+        make_job(options, Catalog::installed().get(name), {}, bench.info().kind, mode_of(options)));
+  }
+  const std::string file = options.json.empty() ? "podium-selftest.json" : options.json;
+  Selftest selftest{bench.info()};
+  const auto save = [&](bool complete) {
+    write_output(file, dump_json(report::selftest_json(selftest, complete), 2) + "\n");
+  };
+  for (const Job& job : jobs) {
+    // A GPU that hangs, or an owner who gives up, still leaves what was found so far.
+    if (file != "-") save(false);
+    selftest.problems.push_back(try_problem(bench, job, show_progress));
+  }
+  save(true);
+  if (file != "-") print_note("the report is in " + file);
+  print_report(options, [&](const auto& style) { return report::selftest_text(selftest, style); });
+  return exit_status_of(selftest.outcome().verdict);
+}
+
+}  // namespace podium::cli

@@ -1,0 +1,75 @@
+// The tuned and the accurate factorizations, in every regime and on every way through them.
+#include "support/workspace.h"
+
+namespace podium::test {
+namespace {
+
+// tuned.cu answers to the contest's gate, and accurate.cu to the strict one.
+class GpuFactorization : public GpuWorkspace, public ::testing::WithParamInterface<std::string> {
+ protected:
+  void expect_pass(const std::string& problem, const Words& cases) {
+    Words arguments{"run", shipped("kernels/" + problem + "/" + GetParam() + ".cu"), "--mode",
+                    "test"};
+    if (GetParam() == "accurate") arguments.emplace_back("--strict");
+    for (const auto& c : cases) arguments = arguments + Words{"--case", c};
+    expect_verdict(podium_json(arguments), "pass");
+  }
+};
+
+TEST_P(GpuFactorization, CholeskyPassesThePublishedTests) { expect_pass("cholesky", {}); }
+
+TEST_P(GpuFactorization, CholeskyIsRightOnBothSidesOfEveryRegime) {
+  Words cases;
+  for (const int edge : {1, 32, 64, 128, 255, 6144, 12288}) {
+    for (const int n : {edge, edge + 1})
+      cases.push_back(fmt::format("batch={},n={},family=dense", n <= 256 ? 11 : 1, n));
+  }
+  expect_pass("cholesky", cases);
+}
+
+TEST_P(GpuFactorization, CholeskyIsRightInStaggeredGroupsAndBatchedPanels) {
+  expect_pass("cholesky", {"batch=301,n=257,family=dense", "batch=67,n=640,family=lowrank",
+                           "batch=2,n=6200,family=dense"});
+}
+
+// At cond 5 fp16 is not enough, and at cond 12 the matrix is singular in fp32 and needs the shift.
+TEST_P(GpuFactorization, CholeskyFactorsHardMatricesAgain) {
+  Words cases;
+  for (const int n : {19, 64, 100, 320, 777, 6400}) {
+    for (const int cond : {5, 12})
+      cases.push_back(
+          fmt::format("batch={},n={},family=lowrank,cond={}", n < 1000 ? 5 : 1, n, cond));
+  }
+  expect_pass("cholesky", cases);
+}
+
+TEST_P(GpuFactorization, QrPassesThePublishedTests) { expect_pass("qr", {}); }
+
+TEST_P(GpuFactorization, QrIsRightOnBothSidesOfEveryRegime) {
+  Words cases;
+  for (const int edge : {1, 32, 47, 256, 384, 447, 512, 1024, 2048, 4096, 8192}) {
+    for (const int n : {edge, edge + 1})
+      cases.push_back(fmt::format("batch={},n={},family=mixed", n < 4096 ? 3 : 1, n));
+  }
+  expect_pass("qr", cases);
+}
+
+TEST_P(GpuFactorization, QrIsRightWithMoreStripsThanTheDeviceHolds) {
+  expect_pass("qr", {"batch=641,n=513,family=mixed", "batch=9,n=2049,family=mixed"});
+}
+
+// These need split products, steps taken column by column, or none at all for a strip of zeros.
+TEST_P(GpuFactorization, QrAdaptsToHardStrips) {
+  Words cases;
+  for (const int n : {177, 512, 2049}) {
+    for (const char* family : {"band", "rowscale", "nearcollinear", "rankdef"})
+      cases.push_back(fmt::format("batch=2,n={},family={},cond=12,scale=1e-6", n, family));
+  }
+  expect_pass("qr", cases);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, GpuFactorization, ::testing::Values("tuned", "accurate"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace podium::test
