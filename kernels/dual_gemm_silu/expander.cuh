@@ -1,5 +1,7 @@
-// One warpgroup expands A into shared memory, a row to a thread and up to a step ahead of the
-// products. Its first thread also asks TMA for the packed operands.
+// Two warpgroups expand A into shared memory, a row to a thread and up to a step ahead of the
+// products. Each takes half of every step: one alone would have little time to spare, since its
+// fences wait for stores that queue behind wgmma's reads. One thread also asks TMA for the
+// operands.
 #pragma once
 
 #include "../common/ptx_tma.cuh"
@@ -34,9 +36,10 @@ __device__ __forceinline__ void load_step(Layout<Config>& shared, const Maps& ma
 
 template <class Config>
 __device__ __forceinline__ void expand_a(Layout<Config>& shared, const Maps& maps,
-                                         const Place& place) {
+                                         const Place& place, int half) {
   const unsigned row = threadIdx.x % kRows;
-  if (row == 0) {
+  const bool loads = half == 1 && row == 0;
+  if (loads) {
     for (int step = 0; step < kStages - 1; ++step) load_step(shared, maps, place, step);
   }
   common::Ring<kStages>::Cursor at;
@@ -48,32 +51,29 @@ __device__ __forceinline__ void expand_a(Layout<Config>& shared, const Maps& map
     const unsigned scales[]{all.x, all.y, all.z, all.w};
     unsigned codes[4][4];  // by quarter
 #pragma unroll
-    for (int part = 0; part < kParts; ++part) {
-      if (part % 2 == 0) {
+    for (int t = 0; t < 4; ++t) read_codes(stage.a, row, t, half, codes[t]);
 #pragma unroll
-        for (int t = 0; t < 4; ++t) read_codes(stage.a, row, t, part / 2, codes[t]);
+    for (int word = 0; word < 4; ++word) {
+      const int part = 2 * half + word / 2;
+      if (word % 2 == 0) shared.parts.wait_emptied({part, step % 2U});
+      unsigned pairs[4][4];
+#pragma unroll
+      for (int t = 0; t < 4; ++t)
+        decode(codes[t][word], decode_scale(scales[t] >> (16 * half), word / 2), pairs[t]);
+      // A chunk is multiplied by one register of four neighbouring lanes.
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        char* chunk = &shared.expanded[part][row][ptx::swizzled_chunk(row, word % 2 * 4 + i)];
+        *reinterpret_cast<uint4*>(chunk) = {pairs[0][i], pairs[1][i], pairs[2][i], pairs[3][i]};
       }
-      shared.parts.wait_emptied({part, step % 2U});
-#pragma unroll
-      for (int word = 0; word < 2; ++word) {
-        unsigned pairs[4][4];
-#pragma unroll
-        for (int t = 0; t < 4; ++t)
-          decode(codes[t][part % 2 * 2 + word], decode_scale(scales[t], part), pairs[t]);
-        // A chunk is multiplied by one register of four neighbouring lanes.
-#pragma unroll
-        for (int i = 0; i < 4; ++i) {
-          *reinterpret_cast<uint4*>(
-              &shared.expanded[part][row][ptx::swizzled_chunk(row, 4 * word + i)]) = {
-              pairs[0][i], pairs[1][i], pairs[2][i], pairs[3][i]};
-        }
+      if (word % 2 == 1) {
+        ptx::fence_async_proxy();
+        __syncwarp();
+        if (row % 32 == 0) shared.parts.filled[part].arrive();
       }
-      ptx::fence_async_proxy();
-      __syncwarp();
-      if (row % 32 == 0) shared.parts.filled[part].arrive();
     }
     // The last wait saw every product of the step before, so nobody reads that step's stage now.
-    if (row == 0) load_step(shared, maps, place, step + kStages - 1);
+    if (loads) load_step(shared, maps, place, step + kStages - 1);
   }
 }
 

@@ -13,11 +13,6 @@
 
 namespace dual_gemm_silu {
 
-// Of 168 registers a thread at launch, when two warpgroups hold two bands each.
-constexpr int kExpanderRegisters = 72;
-constexpr int kMultiplierRegisters = 216;
-static_assert(kExpanderRegisters + 2 * kMultiplierRegisters <= 3 * 168);
-
 // One word of codes from each of a thread's rows is worth two wgmmas a band. While they run, the
 // next words are decoded into a second set of registers.
 template <class Config>
@@ -110,7 +105,7 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
     for (const auto& map : maps.sfb) ptx::prefetch_map(map);
   } else if (threadIdx.x == 0) {
     for (auto& barrier : shared.stage_filled) barrier.init(1);
-    shared.parts.init(kExpanderWarps, L::kWarps);
+    shared.parts.init(kRows / 32, L::kWarps);
     if constexpr (Config::kSplit > 1) {
       shared.inbox_filled.init(1);
       shared.inbox_filled.arrive_expecting(sizeof shared.ending.inbox);
@@ -120,7 +115,7 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
   __syncthreads();
 
   if (warp < L::kWarps) {
-    if constexpr (Config::kBands > 1) ptx::grow_registers_to<kMultiplierRegisters>();
+    ptx::grow_registers_to<Config::kRegisters>();
     float sums[Config::kBands][kRows / 2]{};
     sum_products(shared, sums, warp, place.steps);
     // The ending overwrites stages, which other warps may still be reading.
@@ -133,8 +128,8 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
     const std::int64_t row = place.a_row + rank * L::kOwnedRows;
     write_tile(shared, sums, warp, c + (row * plan.n + first_col), plan.n);
   } else {
-    if constexpr (Config::kBands > 1) ptx::shrink_registers_to<kExpanderRegisters>();
-    expand_a(shared, maps, place);
+    ptx::shrink_registers_to<L::kExpanderRegisters>();
+    expand_a(shared, maps, place, (warp - L::kWarps) / 4);
     if constexpr (Config::kSplit > 1) ptx::cluster_sync();
   }
 }

@@ -12,10 +12,10 @@
 namespace dual_gemm_silu {
 
 // clang-format off
-struct Whole128  { static constexpr int kGroups = 2, kBands = 2, kSplit = 1, kFetchBytes = 128; };
-struct Halved128 { static constexpr int kGroups = 2, kBands = 2, kSplit = 2, kFetchBytes = 128; };
-struct Whole96   { static constexpr int kGroups = 3, kBands = 1, kSplit = 1, kFetchBytes = 128; };
-struct Halved96  { static constexpr int kGroups = 3, kBands = 1, kSplit = 2, kFetchBytes = 128; };
+struct Whole128  { static constexpr int kGroups = 2, kBands = 2, kSplit = 1, kRegisters = 200, kFetchBytes = 128; };
+struct Halved128 { static constexpr int kGroups = 2, kBands = 2, kSplit = 2, kRegisters = 200, kFetchBytes = 128; };
+struct Whole96   { static constexpr int kGroups = 3, kBands = 1, kSplit = 1, kRegisters = 112, kFetchBytes = 128; };
+struct Halved96  { static constexpr int kGroups = 3, kBands = 1, kSplit = 2, kRegisters = 112, kFetchBytes = 128; };
 // clang-format on
 
 using Launcher = void (*)(const Args&);

@@ -21,20 +21,25 @@ constexpr int kCodeBytes = kDepth / 2;
 constexpr int kScaleBytes = kDepth / 16;
 constexpr int kParts = 4;
 constexpr int kStages = 3;
-constexpr int kExpanderWarps = kRows / 32;
 
 // A Config names:
-//   kGroups  warpgroups that multiply
-//   kBands   the wgmmas that each has side by side; one is 32 columns of c, from both B1 and B2
-//   kSplit   blocks of a cluster that divide k: 1 or 2
-// and kFetchBytes, for the tensor maps of the codes.
+//   kGroups      warpgroups that multiply
+//   kBands       the wgmmas that each has side by side; one is 32 columns of c, from B1 and B2
+//   kSplit       blocks of a cluster that divide k: 1 or 2
+//   kRegisters   of a thread that multiplies
+//   kFetchBytes  for the tensor maps of the codes
 template <class Config>
 struct Layout {
   static constexpr int kWarps = 4 * Config::kGroups;  // that multiply
-  static constexpr int kThreads = 32 * (kWarps + kExpanderWarps);
+  static constexpr int kThreads = 32 * kWarps + 2 * kRows;
   static constexpr int kCols = 8 * Config::kBands * kWarps;
   static constexpr int kOwnedRows = kRows / Config::kSplit;  // that a block finishes
-  static_assert(Config::kSplit <= 2 && (Config::kBands == 1 || Config::kGroups == 2));
+  static_assert(Config::kSplit <= 2);
+
+  // The two warpgroups that expand A keep what the others leave.
+  static constexpr int kRegistersAtLaunch = 65536 / kThreads / 8 * 8;
+  static constexpr int kExpanderRegisters =
+      ((Config::kGroups + 2) * kRegistersAtLaunch - Config::kGroups * Config::kRegisters) / 16 * 8;
 
   struct Stage {
     std::uint8_t a[kRows][kCodeBytes];
