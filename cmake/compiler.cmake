@@ -11,6 +11,11 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# A module's files are compiled together, which halves a first build. Private names must therefore
+# differ within a module. -DCMAKE_UNITY_BUILD=OFF makes rebuilding after an edit quicker.
+option(CMAKE_UNITY_BUILD "Compile each module's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 # The harness spends its time in kernels and checkers, which reference/ optimises further.
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options("$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O1,-O1>")
@@ -20,8 +25,8 @@ endif()
 add_compile_definitions("$<$<COMPILE_LANGUAGE:CUDA>:FMT_USE_CONSTEXPR=1>")
 
 # Designated initialisers leave members to their defaults on purpose, and g++ mistakes empty
-# optionals for uninitialised ones.
-set(warnings -Wall -Wextra -Wno-missing-field-initializers -Wno-maybe-uninitialized)
+# optionals for uninitialised ones, and a unity build's sources for headers.
+set(warnings -Wall -Wextra -Wno-missing-field-initializers -Wno-maybe-uninitialized -Wno-subobject-linkage)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   list(APPEND warnings -Wno-dangling-reference)  # it objects to any lookup by a temporary key
 endif()

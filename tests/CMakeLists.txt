@@ -12,8 +12,11 @@ if(PODIUM_CUTLASS)
 endif()
 # g++ 12 cannot combine a precompiled header with the vector intrinsics that Eigen includes.
 set_source_files_properties(unit/factorizations_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(unit/factorizations_test.cpp unit/cutlass_layouts_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(podium-tests podium)
 gtest_discover_tests(podium-tests TEST_FILTER -*ShippedKernel* DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 # The long builds start first, so that no core is left waiting for them at the end.
 gtest_discover_tests(podium-tests TEST_FILTER *ShippedKernel* DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 COST 1000)
+
+set(CMAKE_UNITY_BUILD OFF)  # each of these files holds a whole submission
 add_subdirectory(emulated)

@@ -8,13 +8,13 @@
 namespace podium::report {
 namespace {
 
-constexpr std::size_t kWidth = 100;
+constexpr std::size_t kTextWidth = 100;
 
 std::string wrapped(const std::vector<std::string>& words, std::string_view gap) {
   std::string text;
   std::string line;
   for (const auto& word : words) {
-    if (!line.empty() && character_count(line + word) + gap.size() > kWidth)
+    if (!line.empty() && character_count(line + word) + gap.size() > kTextWidth)
       text += std::exchange(line, "") + "\n";
     line += fmt::format("{}{}", line.empty() ? "  " : gap, one_line(word));
   }

@@ -60,13 +60,13 @@ class Gemm {
   static constexpr int kIn16Bytes =
       128 / cute::sizeof_bits_v<std::conditional_t<std::is_void_v<T>, typename Math::Result, T>>;
 
-  using Epilogue = typename cutlass::epilogue::collective::CollectiveBuilder<
+  using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<
       typename Config::Arch, typename Math::Units, typename Config::Tile, typename Config::Cluster,
       cutlass::epilogue::collective::EpilogueTileAuto, float, float, typename Math::Source,
       cutlass::layout::RowMajor, kIn16Bytes<typename Math::Source>, typename Math::Result,
       cutlass::layout::RowMajor, kIn16Bytes<typename Math::Result>,
       typename Config::EpilogueSchedule, typename Math::Fusion>::CollectiveOp;
-  using Mainloop = typename cutlass::gemm::collective::CollectiveBuilder<
+  using Mainloop = cutlass::gemm::collective::CollectiveBuilder<
       typename Config::Arch, typename Math::Units, typename Math::Operand, typename Math::LayoutA,
       kIn16Bytes<typename Math::Value>, typename Math::Operand, typename Math::LayoutB,
       kIn16Bytes<typename Math::Value>, float, typename Config::Tile, typename Config::Cluster,
@@ -128,7 +128,7 @@ class Gemm {
       throw std::runtime_error("CUTLASS did not " + action + ": " + cutlassGetStatusString(status));
   }
 
-  typename Device::Arguments arguments_{};
+  Device::Arguments arguments_{};
 };
 
 }  // namespace collective

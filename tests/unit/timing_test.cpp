@@ -32,7 +32,7 @@ TEST(Measure, OutputsAreCopiedAfterTheClockStopsAndBeforeItIsRead) {
   EXPECT_THAT(clock.steps, ElementsAre("start", "call", "stop", "copy", "read 2"));
 }
 
-double span_of(std::vector<Record> records, std::uint64_t marker_ns = 70'000,
+double span_of(std::vector<worker::Record> records, std::uint64_t marker_ns = 70'000,
                double elapsed_us = 100) {
   records.insert(records.end(),
                  {{kGateKernel, 1'000, 9'000}, {kMarkerKernel, marker_ns, marker_ns + 1'000}});
