@@ -15,7 +15,8 @@ TEST_F(Selftests, OnTheCpuEveryProblemAndKernelIsInTheReport) {
   environment["PODIUM_PYTHON"] = "/bin/false";
   const Outcome outcome = podium({"selftest", "--device", "cpu"});
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, ContainsRegex("\nPASS  5 problems and 10 kernels passed[^\n]*\n$"));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("\nPASS  [0-9]+ problems and [0-9]+ kernels passed[^\n]*\n$"));
   const Json report = Json::parse(read("podium-selftest.json"));
   EXPECT_EQ(report["verdict"], "pass");
   EXPECT_EQ(report["problems"].size(), Catalog::installed().names().size());

@@ -21,8 +21,8 @@ struct Expected {
 
 // Every file but the starters and baselines must be here.
 const std::map<std::string, Expected> kTuned{
-    {"cholesky/accurate", {{"HMMA"}, {"cublas"}, 0}},
-    {"cholesky/tuned", {{"HMMA"}, {"cublas"}, 0}},
+    {"cholesky/accurate", {{"HMMA"}, {"cublas"}, 256}},
+    {"cholesky/tuned", {{"HMMA"}, {"cublas"}, 256}},
     {"dual_gemm_silu/blackwell", {{"UTCOMMA", "UTMALDG"}}},
     {"dual_gemm_silu/hopper", {{"HGMMA", "UTMALDG"}}},
     {"fp8_groupwise_gemm/blackwell", {{"UTCQMMA", "UTCQMMA.2CTA", "UTMALDG"}}},
@@ -31,8 +31,8 @@ const std::map<std::string, Expected> kTuned{
     {"gemm_n256/blackwell", {{"HMMA", "UTCHMMA", "UTCHMMA.2CTA", "UTMALDG"}}},
     {"gemm_n256/blackwell_twin", {{"HGMMA", "UTMALDG"}}},
     {"gemm_n256/hopper", {{"HMMA", "HGMMA", "UTMALDG"}}},
-    {"qr/accurate", {{"HMMA"}, {}, 0}},
-    {"qr/tuned", {{"HMMA"}, {}, 0}}};
+    {"qr/accurate", {{"HMMA"}, {}, 896}},
+    {"qr/tuned", {{"HMMA"}, {}, 896}}};
 
 // As "problem/stem".
 Words cuda_files() {
@@ -57,6 +57,8 @@ class ShippedKernel : public Workspace, public ::testing::WithParamInterface<std
 
   // These files' prepare() asks CUTLASS whether it accepts the shape, and needs no GPU.
   static void expect_shapes_accepted(const std::string& binary, const Spec& spec) {
+    if (!::dlopen("libcuda.so.1", RTLD_NOW))  // the toolkit's stub answers to that name
+      ::dlopen((cuda_library_folder() / "stubs/libcuda.so").c_str(), RTLD_NOW);
     void* library = ::dlopen(binary.c_str(), RTLD_NOW);
     ASSERT_NE(library, nullptr) << ::dlerror();
     const auto prepare = reinterpret_cast<std::size_t (*)(const std::int64_t*)>(
