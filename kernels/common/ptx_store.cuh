@@ -1,4 +1,5 @@
-// Stores of 16 bytes. A plain assignment may be split into four.
+// Stores to global memory, each one instruction. A plain assignment of 16 bytes may be split in
+// four.
 #pragma once
 
 namespace ptx {
@@ -14,6 +15,10 @@ __device__ __forceinline__ void store_streaming(float4* to, float4 value) {
   asm volatile("st.global.cs.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(value.x), "f"(value.y),
                "f"(value.z), "f"(value.w)
                : "memory");
+}
+
+__device__ __forceinline__ void store_streaming(float* to, float value) {
+  asm volatile("st.global.cs.f32 [%0], %1;" ::"l"(to), "f"(value) : "memory");
 }
 
 }  // namespace ptx

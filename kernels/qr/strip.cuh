@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "../common/ptx_async_copy.cuh"
-#include "../common/ptx_store_word.cuh"
+#include "../common/ptx_store.cuh"
 
 namespace qr {
 

@@ -6,7 +6,6 @@
 
 #include "../common/ptx_async_copy.cuh"
 #include "../common/ptx_ldmatrix.cuh"
-#include "../common/ptx_ldmatrix_transposed.cuh"
 #include "../common/ptx_mma.cuh"
 #include "panel.cuh"
 
