@@ -117,7 +117,13 @@ std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!plain) return symbol;
+  if (!plain) {
+    // The library gives up on names as long as CUTLASS's, so drop their template arguments.
+    const auto arguments = symbol.find('I');
+    if (arguments == std::string::npos) return symbol;
+    const std::string outer = demangle(symbol.substr(0, arguments) + "E");
+    return outer.starts_with("_Z") ? symbol : outer + "<...>";
+  }
   std::string name = replace_all(plain.get(), "(anonymous namespace)::", "");
   int depth = 0;
   while (name.ends_with(')') || (depth > 0 && !name.empty())) {

@@ -54,6 +54,8 @@ TEST(Text, Demangling) {
   EXPECT_EQ(demangle("_ZN12_GLOBAL__N_16expandEPKhl"), "expand");
   EXPECT_EQ(demangle("_Z8multiplyILi14EEvPf"), "multiply<14>");
   EXPECT_EQ(demangle("f"), "f");
+  EXPECT_EQ(demangle("_ZN1a1bI" + std::string(5000, 'P') + "iEEvv"), "a::b<...>");
+  EXPECT_EQ(demangle("_Z?I"), "_Z?I");
 }
 
 TEST(Text, Markup) {
