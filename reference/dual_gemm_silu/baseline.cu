@@ -83,7 +83,8 @@ std::size_t prepare(const podium::dual_gemm_silu::Shape& s) {
 }
 
 void custom_kernel(const Args& args) {
-  auto* products = static_cast<float*>(args.workspace) + expanded_bytes(args) / sizeof(float);
+  auto* products =
+      reinterpret_cast<float*>(static_cast<char*>(args.workspace) + expanded_bytes(args));
   for (Index i = 0; i < args.l; ++i) {
     has_fp4 ? multiply_fp4(args, i, products) : multiply_expanded(args, i, products);
     silu_and_multiply<<<blocks_for(args.m * args.n / 2), kThreads, 0, args.stream>>>(
