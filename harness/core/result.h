@@ -87,7 +87,6 @@ struct Result {
   std::string suite;
   std::uint64_t seed = 0;
   bool seed_given = false;  // so that the submission may have met these inputs before
-  bool memory_limit_given = false;
   Timer timer = Timer::steady;
   bool strict = false;
   std::optional<bool> passes_strict;

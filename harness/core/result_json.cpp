@@ -59,7 +59,6 @@ void fields(Is<Result> auto& r, auto&& visit) {
   visit("suite", r.suite);
   visit("seed", r.seed);
   visit("seed_given", r.seed_given);
-  visit("memory_limit_given", r.memory_limit_given);
   visit("timer", r.timer);
   visit("strict", r.strict);
   visit("passes_strict", r.passes_strict);

@@ -117,7 +117,6 @@ Result start_result(const Job& job, const DeviceInfo& device, const Program& pro
                 .suite = job.plan.suite,
                 .seed = job.settings.seed,
                 .seed_given = job.settings.seed_given,
-                .memory_limit_given = job.settings.memory_bytes != 0,
                 .timer = device.kind == DeviceKind::cuda ? job.settings.timer : Timer::steady,
                 .strict = job.settings.strict,
                 .device = device,

@@ -37,12 +37,19 @@ fs::path with_folder(const fs::path& path) {
   return path;
 }
 
+// In the words of the judge, C++, Python and PyTorch.
+bool ran_out_of_host_memory(const Result& result) {
+  return std::ranges::any_of(
+      std::array{"more host memory", "bad_alloc", "MemoryError", "can't allocate memory"},
+      [&](const char* words) { return result.message.find(words) != std::string::npos; });
+}
+
 // A tight deadline, a tight memory limit or --strict can fail a source that is right by the board's
 // rules. So can a missing package, but that shows while loading, before any case.
 bool disqualifies(const Result& result) {
   if (result.verdict == Verdict::rule_violation) return true;
   if (result.verdict == Verdict::runtime_error)
-    return !result.memory_limit_given && !result.cases.empty();
+    return !ran_out_of_host_memory(result) && !result.cases.empty();
   const auto fails_strict_alone = [](const CaseResult& c) {
     return c.verdict == Verdict::pass || (c.gate_used <= 1 && c.strict_gate_used > 1);
   };

@@ -185,6 +185,18 @@ TEST_F(Python, ExtensionBuildsSurviveAKillAndASharedName) {
   EXPECT_EQ(built("same_name.so"), before);
 }
 
+TEST_F(Python, InlineSourcesFindCutlass) {
+  write("my cutlass/cutlass/version.h", "#define CUTLASS_MAJOR 3\n");
+  environment["CUTLASS_PATH"] = path("my cutlass");
+  const Outcome outcome =
+      test(python("return torch.linalg.cholesky(data)",
+                  "from torch.utils.cpp_extension import load_inline\n"
+                  "load_inline('x', '#include <cutlass/version.h>\\nstatic_assert(CUTLASS_MAJOR == "
+                  "3);', is_python_module=False, no_implicit_headers=True)"));
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["versions"]["cutlass"], "3");
+}
+
 TEST_F(Python, AnExtensionIsBuiltWithTheSourcesBesideIt) {
   write("gemm_n256/kernel.h", "#include <ATen/core/Tensor.h>\nconst char* greeting();\n");
   write("gemm_n256/kernel.cpp", "const char* greeting() { return \"hello\"; }\n");

@@ -124,5 +124,10 @@ TEST(Resources, AreReadFromPtxas) {
             std::tuple("k", 255, 2048, 16, 8, 4));
 }
 
+TEST(Directives, ADoxygenCommentIsNotOne) {
+  EXPECT_FALSE(is_directive("//! Podium entry, second try"));
+  EXPECT_TRUE(is_directive("//! PODIUM arch sm_90a"));
+}
+
 }  // namespace
 }  // namespace podium::test
