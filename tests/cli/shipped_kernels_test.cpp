@@ -26,10 +26,8 @@ const std::map<std::string, Expected> kTuned{
     {"dual_gemm_silu/blackwell", {{"UTCOMMA", "UTMALDG"}}},
     {"dual_gemm_silu/hopper", {{"HGMMA", "UTMALDG"}}},
     {"fp8_groupwise_gemm/blackwell", {{"UTCQMMA", "UTCQMMA.2CTA", "UTMALDG"}}},
-    {"fp8_groupwise_gemm/blackwell_twin", {{"QGMMA", "UTMALDG"}}},
     {"fp8_groupwise_gemm/hopper", {{"QGMMA", "UTMALDG"}}},
     {"gemm_n256/blackwell", {{"HMMA", "UTCHMMA", "UTCHMMA.2CTA", "UTMALDG"}}},
-    {"gemm_n256/blackwell_twin", {{"HGMMA", "UTMALDG"}}},
     {"gemm_n256/hopper", {{"HMMA", "HGMMA", "UTMALDG"}}},
     {"qr/accurate", {{"HMMA"}, {}, 896}},
     {"qr/tuned", {{"HMMA"}, {}, 896}}};
@@ -100,7 +98,7 @@ TEST_P(ShippedKernel, BuildsAsExpectedForEachTarget) {
     EXPECT_FALSE(build["kernels"].empty());
     for (const auto& kernel : build["kernels"])
       EXPECT_LE(kernel["spill_store_bytes"], expected.spill_bytes) << kernel["name"];
-    if (name.stem().string().starts_with("blackwell"))
+    if (name.stem() == "blackwell")
       expect_shapes_accepted(build["binary"],
                              Catalog::installed().get(name.parent_path().string()));
   }

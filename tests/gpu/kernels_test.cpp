@@ -30,11 +30,13 @@ TEST_P(GpuProblem, TheCheckerAcceptsTheBaselineAndNoFake) {
 INSTANTIATE_TEST_SUITE_P(Each, GpuProblem, ::testing::ValuesIn(Catalog::installed().names()),
                          [](const auto& test) { return test.param; });
 
-// Each of a GEMM's tuned files, where it fits the device.
+// Each of a GEMM's tuned files, and the Hopper twins of the Blackwell ones, where it fits the
+// device.
 class GpuGemm : public GpuWorkspace, public ::testing::WithParamInterface<std::string> {
  protected:
   void expect_pass(const Words& cases) {
-    const std::string file = shipped("kernels/" + GetParam() + ".cu");
+    const std::string file = shipped(
+        (GetParam().ends_with("twin") ? "tests/submissions/" : "kernels/") + GetParam() + ".cu");
     if (const auto misfit = choose_target(load_submission(file), list_gpus()[0]).failure)
       GTEST_SKIP() << misfit->message;
     Words arguments{"run", file, "--mode", "test"};
@@ -62,9 +64,9 @@ TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
 
 INSTANTIATE_TEST_SUITE_P(Each, GpuGemm,
                          ::testing::Values("gemm_n256/hopper", "gemm_n256/blackwell",
-                                           "gemm_n256/blackwell_twin", "fp8_groupwise_gemm/hopper",
+                                           "gemm_n256_blackwell_twin", "fp8_groupwise_gemm/hopper",
                                            "fp8_groupwise_gemm/blackwell",
-                                           "fp8_groupwise_gemm/blackwell_twin",
+                                           "fp8_groupwise_gemm_blackwell_twin",
                                            "dual_gemm_silu/hopper", "dual_gemm_silu/blackwell"),
                          [](const auto& test) { return replace_all(test.param, "/", "_"); });
 

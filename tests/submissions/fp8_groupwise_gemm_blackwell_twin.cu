@@ -3,7 +3,7 @@
 //!PODIUM flags -DNDEBUG
 // blackwell.cu's wrapper round CUTLASS's Hopper collectives, so that an H100 can test it. Not yet
 // run on a GPU.
-#include "collective.cuh"
+#include "../../kernels/fp8_groupwise_gemm/collective.cuh"
 
 using namespace collective;
 
