@@ -29,18 +29,15 @@ void check_outputs(const cli::Options& options) {
       if (fs::is_regular_file(name, ignored) && fs::equivalent(name, input, ignored))
         throw InputError("{} is one of the inputs; write to another file", name);
     }
+    // Which headers and candidates a run will read is not yet known.
+    const bool writes_source = name == options.output && (options.command == cli::pack_command ||
+                                                          options.command == cli::entry_command);
+    if (!writes_source && is_source_name(name) && fs::exists(name, ignored))
+      throw InputError("{} is a source file; write the report to another", name);
   }
 }
 
 void check_flags(const cli::Options& options) {
-  // Which headers and candidates a run will read is not yet known.
-  for (const auto& name : options.outputs()) {
-    const bool writes_source = name == options.output && (options.command == cli::pack_command ||
-                                                          options.command == cli::entry_command);
-    std::error_code ignored;
-    if (!writes_source && is_source_name(name) && fs::exists(name, ignored))
-      throw InputError("{} is a source file; write the report to another", name);
-  }
   if (options.executor != "slurm" &&
       !(options.partition.empty() && options.gres.empty() && options.sbatch_options.empty()))
     throw InputError("these options are for Slurm; add --executor slurm");

@@ -6,9 +6,11 @@
 #include <cfloat>
 
 #include "../common/ptx_store.cuh"
+#include "../common/warp.cuh"
 
 namespace cholesky {
 
+using common::warp_index;
 using podium::cholesky::Args;
 using podium::cholesky::Shape;
 
@@ -20,11 +22,6 @@ constexpr unsigned kAllLanes = ~0U;
 constexpr float kShift = 24 * FLT_EPSILON;
 
 __device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % 32); }
-
-// The shuffle shows the compiler that a warp agrees on it, so branches on it cost no divergence.
-__device__ __forceinline__ int warp_index() {
-  return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / 32), 0);
-}
 
 // Kernels work on whole tiles. A ragged matrix is one that does not fill them: it is continued by
 // the identity, and reached an element at a time, since its rows need not be aligned.

@@ -3,16 +3,11 @@
 #pragma once
 
 #include "ptx_mbarrier.cuh"
+#include "warp.cuh"
 
 namespace common {
 
 constexpr int kMostSharedBytes = 227 * 1024;  // of a block on Hopper
-
-// The shuffle tells the compiler that all lanes agree, so what follows from the index, such as
-// wgmma's descriptors, stays in uniform registers.
-__device__ __forceinline__ int warp_index() {
-  return __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
-}
 
 // The bits of a pair of 16-bit values, or the reverse.
 template <class To, class From>

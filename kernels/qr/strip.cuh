@@ -9,6 +9,7 @@
 
 #include "../common/ptx_async_copy.cuh"
 #include "../common/ptx_store.cuh"
+#include "../common/warp.cuh"
 
 namespace qr {
 
@@ -16,11 +17,6 @@ constexpr int kWidth = 32;  // columns of a strip, and rows of a chunk
 constexpr unsigned kAllLanes = 0xFFFFFFFF;
 
 __device__ __forceinline__ int lane() { return static_cast<int>(threadIdx.x % 32); }
-
-// The shuffle tells the compiler that the whole warp agrees.
-__device__ __forceinline__ int warp_in_block() {
-  return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / 32), 0);
-}
 
 // Where there is one value for each column of the strip, lane 4·g + t keeps that of column 8·t + g.
 __device__ __forceinline__ int own_column() { return lane() % 4 * 8 + lane() / 4; }

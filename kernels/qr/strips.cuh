@@ -431,7 +431,7 @@ class Worker {
 
   const Job& job_;
   Memory& shared_;
-  const int warp_ = warp_in_block();
+  const int warp_ = common::warp_index();
   const int rank_ = static_cast<int>(blockIdx.x % kBlocks);
   // The blocks of a cluster take rows in turn, so that all run short of them together.
   int chunk_ = (warp_ * kBlocks + rank_) * kChunks;
