@@ -41,7 +41,8 @@ class Submitter {
       needs_gpu_ = needs_gpu_ || job->submission.device_kind() == DeviceKind::cuda;
     }
     // By name, so that an array is covered even before sbatch has told us its number.
-    const LastWill cancel(R"sh(scancel --name="$1" --user="$(id -u)")sh", {name_});
+    const LastWill cancel(R"sh(scancel --name="$1" --user="$(id -u)")sh", {name_},
+                          inherited_environment());
     for (collect(); !attempts_.empty(); give_up_on_exhausted()) {
       submit(next_tasks(array_limit(config.output)));
       await_array();

@@ -6,12 +6,13 @@
 
 namespace podium {
 
-LastWill::LastWill(const char* script, const std::vector<std::string>& arguments) {
+LastWill::LastWill(const char* script, const std::vector<std::string>& arguments,
+                   Environment environment) {
   Pipe pipe;
   Command command{
       .arguments = {"/bin/sh", "-c", std::string("trap '' HUP INT TERM; read -r _; ") + script,
                     "cleanup"},
-      .environment = inherited_environment(),
+      .environment = std::move(environment),
       .descriptors = {{0, pipe.read.get()}}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   shell_ = spawn(command);

@@ -11,8 +11,10 @@ namespace podium {
 // that only we hold, and runs the script when the pipe closes.
 class LastWill {
  public:
-  // The script is a literal; anything else reaches it as "$1", "$2", ...
-  LastWill(const char* script, const std::vector<std::string>& arguments);
+  // The script is a literal; anything else reaches it as "$1", "$2", ... Other processes can read a
+  // shell's environment, so by default it gets little of ours.
+  LastWill(const char* script, const std::vector<std::string>& arguments,
+           Environment environment = inherited_environment({"PATH", "TMPDIR"}));
   LastWill(const LastWill&) = delete;
   LastWill& operator=(const LastWill&) = delete;
   // Runs the script, unless revoked, and waits for it.

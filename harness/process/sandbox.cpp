@@ -23,10 +23,8 @@ Command through_launcher(Command command, const Sandbox& sandbox, const Pipe& re
   launcher.emplace_back("--");
   command.arguments.insert(command.arguments.begin(), launcher.begin(), launcher.end());
 
-  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                           "OMP_NUM_THREADS"}) {
-    if (const auto value = environment_value(name)) command.environment.try_emplace(name, *value);
-  }
+  command.environment.merge(inherited_environment(
+      {"PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "OMP_NUM_THREADS"}));
   command.environment.insert(
       {{"HOME", sandbox.scratch}, {"TMPDIR", sandbox.scratch}, {"LC_ALL", "C.UTF-8"}});
   command.directory = sandbox.scratch;

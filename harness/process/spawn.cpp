@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "core/error.h"
+#include "core/paths.h"
 
 namespace podium {
 namespace {
@@ -29,6 +30,14 @@ Environment inherited_environment() {
     if (const auto mark = text.find('='); mark != std::string::npos) {
       environment[text.substr(0, mark)] = text.substr(mark + 1);
     }
+  }
+  return environment;
+}
+
+Environment inherited_environment(std::initializer_list<const char*> names) {
+  Environment environment;
+  for (const char* name : names) {
+    if (const auto value = environment_value(name)) environment[name] = *value;
   }
   return environment;
 }

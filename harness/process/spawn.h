@@ -16,6 +16,8 @@ using Environment = std::map<std::string, std::string>;
 
 // The whole of this process's environment.
 Environment inherited_environment();
+// Those of these variables that it has.
+Environment inherited_environment(std::initializer_list<const char*> names);
 
 // Arguments go to the program as they are: no shell reads them.
 struct Command {

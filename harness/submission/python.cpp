@@ -126,9 +126,7 @@ Environment environment_for(const Interpreter& python, const fs::path& cache, bo
       {"TRITON_CACHE_DIR", cache / "triton"},
       {"TVM_FFI_CACHE_DIR", cache / "tvm-ffi"},
       {"CUDA_CACHE_PATH", cache / "cuda"}};
-  for (const char* name : {"CXX", "MAX_JOBS", "TORCH_CUDA_ARCH_LIST"}) {
-    if (const auto value = environment_value(name)) environment[name] = *value;
-  }
+  environment.merge(inherited_environment({"CXX", "MAX_JOBS", "TORCH_CUDA_ARCH_LIST"}));
   if (!on_gpu) {
     environment["CUDA_VISIBLE_DEVICES"] = "";
     return environment;

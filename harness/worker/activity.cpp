@@ -75,7 +75,7 @@ std::vector<Record> take_records() {
   check_cupti(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   std::size_t dropped = 0;
   cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
-  if (dropped != 0) throw HarnessError("CUPTI dropped {} records; use --timer events", dropped);
+  if (dropped != 0) throw UnsupportedError("CUPTI dropped {} records; use --timer events", dropped);
   const std::scoped_lock lock(mutex);
   return std::exchange(records, {});
 }

@@ -148,6 +148,8 @@ void serve(Entry& entry) {
       reply.body = server.answer(request.message->body, request.descriptor);
     } catch (const Mishap& mishap) {
       reply.body = failed(mishap.cause, mishap.what());
+    } catch (const UnsupportedError& lack) {
+      reply.body = failed(Cause::machine, lack.what());
     } catch (const Error& error) {
       reply.body = failed(Cause::error, error.what());
     } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <sys/un.h>
 
 #include "process/confine/confine.h"
+#include "process/last_will.h"
 #include "support/entries.h"
 
 namespace podium::test {
@@ -37,6 +38,16 @@ TEST_F(Containment, TheWorkerAndTheCompilerSeeNoSecrets) {
   expect_verdict(outcome, "pass");
   EXPECT_TRUE(applied(outcome, "minimal_environment"));
   EXPECT_FALSE(fs::exists(path("scratch file")));
+}
+
+TEST_F(Containment, ACleanUpShellHoldsNoSecrets) {
+  ::setenv("DEPLOY_TOKEN", "secret", 1);
+  {
+    const LastWill will(R"(env >"$1")", {path("seen")});
+  }
+  ::unsetenv("DEPLOY_TOKEN");
+  EXPECT_THAT(read("seen"), HasSubstr("PATH="));
+  EXPECT_THAT(read("seen"), ::testing::Not(HasSubstr("secret")));
 }
 
 TEST_F(Containment, NoSocketsReachAListener) {
@@ -111,6 +122,13 @@ TEST_F(Containment, HostMemoryIsLimited) {
                             "#include <sys/mman.h>"),
                       limit),
                  "runtime_error", {"more host memory than the limit of 256 MiB"});
+}
+
+TEST_F(Containment, AWorkerThatCannotMapTheTensorsDoesNotBlameTheSubmission) {
+  expect_verdict(test(entry("solve(args);", R"(#include <sys/resource.h>
+    const rlimit nothing{};
+    const int lowered = setrlimit(RLIMIT_AS, &nothing);)")),
+                 "unsupported", {"cannot map"});
 }
 
 }  // namespace
