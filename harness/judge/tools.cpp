@@ -13,6 +13,8 @@ namespace {
 
 constexpr double kToolSlowdown = 20;  // for the deadline
 constexpr const char* kMostKernels = "20";
+constexpr const char* kBarriersFlag = "--num-cuda-barriers";
+constexpr const char* kMostBarriers = "256";
 
 Job under(Job job, std::vector<std::string> tool) {
   job.settings.tool = std::move(tool);
@@ -136,11 +138,17 @@ Profile profile(Bench& bench, const Job& job, const Program& program, const fs::
 
 Result sanitize(Bench& bench, const Job& job, const Program& program, const std::string& tool,
                 const Progress& progress) {
-  Result result = evaluate(bench,
-                           under(job, {cuda_tool("compute-sanitizer"), "--tool", tool,
-                                       "--error-exitcode", "1", "--print-limit", "10",
-                                       "--show-backtrace", "device", "--report-api-errors", "no"}),
-                           program, progress);
+  const auto run = [&](const char* barriers) {
+    return evaluate(bench,
+                    under(job, {cuda_tool("compute-sanitizer"), "--tool", tool, "--error-exitcode",
+                                "1", "--print-limit", "10", "--show-backtrace", "device",
+                                "--report-api-errors", "no", kBarriersFlag, barriers}),
+                    program, progress);
+  };
+  // Given 0, the tool counts a kernel's mbarriers itself. It counts too few where lanes each set up
+  // their own, and then asks for this flag and ends the kernel.
+  Result result = run("0");
+  if (result.log.find(kBarriersFlag) != std::string::npos) result = run(kMostBarriers);
   const std::string finding = first_line_with(
       result.log, {"Invalid ", "Race reported", "Barrier error", "Warp error", "Misaligned"});
   if (result.verdict == Verdict::pass || finding.empty()) return result;

@@ -15,7 +15,6 @@
 namespace qr::from_gram {
 
 constexpr int kWarps = 4;  // each has 8 rows of both squares, and a lane has its own column
-constexpr int kBarrier = 3;
 
 // w += Pᵀ·P over chunk k, which is also left in `copy` as an operand.
 template <int kChunks>
@@ -96,17 +95,21 @@ class Elimination {
   __device__ __forceinline__ Elimination(int warp, Results& results)
       : warp_(warp), results_(results) {}
 
+  // By the whole block. The spare warps have nothing else to do, and racecheck reports false races
+  // after a barrier that leaves some warps out.
   __device__ __forceinline__ void run(const Tiles& gram, const Square& diagonal) {
+    if (warp_ < kWarps) {
 #pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      g_[i] = gram.at(8 * warp_ + i, own_column());
-      a_[i] = diagonal.at[8 * warp_ + i][lane()];
+      for (int i = 0; i < 8; ++i) {
+        g_[i] = gram.at(8 * warp_ + i, own_column());
+        a_[i] = diagonal.at[8 * warp_ + i][lane()];
+      }
     }
 #pragma unroll 1
     for (int leader = 0; leader < kWarps; ++leader) {
       if (leader == warp_) lead();
-      ptx::barrier_wait<kBarrier>(32 * kWarps);
-      if (leader != warp_) follow(leader);
+      __syncthreads();
+      if (leader != warp_ && warp_ < kWarps) follow(leader);
     }
   }
 

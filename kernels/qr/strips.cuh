@@ -311,11 +311,9 @@ class Worker {
   // From every warp's part of W to −W·T / kLift.
   __device__ __forceinline__ void weigh(int panel) {
     const float4 sum = sum_of_tile(panel);
-    if (warp_ < kTiles) {
-      shared_.w.put(warp_, sum, 1 / (kLift * kLift));
-      ptx::barrier_wait<2>(32 * kTiles);
-      shared_.wt.put(warp_, times_t(shared_.w, warp_, shared_.t), -1 / kLift);
-    }
+    if (warp_ < kTiles) shared_.w.put(warp_, sum, 1 / (kLift * kLift));
+    __syncthreads();
+    if (warp_ < kTiles) shared_.wt.put(warp_, times_t(shared_.w, warp_, shared_.t), -1 / kLift);
     __syncthreads();
   }
 
@@ -371,9 +369,9 @@ class Worker {
 
     from_gram::Elimination elimination(warp_, shared_.results);
     bool is_sound = true;
+    // The block with the diagonal chunk stored it before it sent its share of G.
+    elimination.run(shared_.gram, in_block(&shared_.diagonal, strip_ / kChunks % kBlocks));
     if (warp_ < from_gram::kWarps) {
-      // The block with the diagonal chunk stored it before it sent its share of G.
-      elimination.run(shared_.gram, in_block(&shared_.diagonal, strip_ / kChunks % kBlocks));
       elimination.write_column_operations(shared_.wt);
       is_sound = elimination.is_sound<Accuracy>(shared_.gram, rows);
     }

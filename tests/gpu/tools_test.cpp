@@ -56,5 +56,12 @@ TEST_F(GpuTools, SanitizeFindsAReadOneElementPastTheEnd) {
                  {"memcheck: Invalid __global__ read", "planted.cu:3"});
 }
 
+// The tool's own count of this kernel's mbarriers is too low.
+TEST_F(GpuTools, SanitizeHasRoomForBarriersThatLanesSetUp) {
+  expect_verdict(
+      podium_json({"sanitize", shipped("kernels/qr/tuned.cu"), "--case", "batch=1,n=1025"}),
+      "pass");
+}
+
 }  // namespace
 }  // namespace podium::test
