@@ -97,7 +97,8 @@ void CaseRun::summarise() {
        extra < kExtraCalls && clock.seconds() < kExtraCallsS && against_judge_clock(timed_, slack_);
        ++extra) {
     sample();
-    slack_.fixed_us = usual_us + crowding_us(runnable_per_processor());
+    slack_.fixed_us =
+        usual_us + crowding_us(runnable_per_processor()) + queueing_us(arena_.instance().device());
   }
   const double median_us = stats::median(result_.samples_us);
   fail(against_judge_clock(timed_, slack_), "timing");

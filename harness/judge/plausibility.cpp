@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/clock.h"
 #include "stats/summary.h"
 
 namespace podium {
@@ -34,6 +35,18 @@ double crowding_us(double runnable_per_processor) {
   // A call waits about three times: for the worker to wake, for the judge to, and for the freeze.
   constexpr double kThreeTimeSlicesUs = 10'000;
   return runnable_per_processor > 1 ? kThreeTimeSlicesUs * runnable_per_processor : 0;
+}
+
+double queueing_us(Device& device) {
+  // For the gate, the call's own work, a copy of its outputs, and the release of pinned lines.
+  constexpr double kTurnsOfACall = 4;
+  if (!device.is_cuda()) return 0;
+  const Memory byte = device.allocate(1);
+  device.synchronize();
+  const Stopwatch clock;
+  device.fill(byte.get(), 0, 1);
+  device.synchronize();
+  return kTurnsOfACall * clock.microseconds();
 }
 
 std::optional<Failure> against_judge_clock(std::span<const CallTimes> calls, const Slack& slack) {

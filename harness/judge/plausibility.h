@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "device/device.h"
 #include "judge/worker_process.h"
 
 namespace podium {
@@ -19,6 +20,8 @@ Slack slack_for(Timer timer, std::size_t copied_bytes);
 
 // What waiting for a processor can add to every call on a machine that is this crowded.
 double crowding_us(double runnable_per_processor);
+// The same for a GPU that takes turns with other processes, from how long one turn takes to come.
+double queueing_us(Device& device);
 
 // Compares the typical report with the quickest call that the judge saw: a busy machine cannot
 // make that one look quicker, and a submission can only by being quick.

@@ -1,5 +1,8 @@
 // The faults that need a GPU: streams, graphs, the gate, and the device's own errors. Times are
 // compared only with how long a kernel was told to spin.
+#include <list>
+
+#include "judge/bench.h"
 #include "support/workspace.h"
 
 namespace podium::test {
@@ -199,6 +202,35 @@ TEST_F(GpuFaults, OneEvaluationAtATimeAndAKilledJudgeFreesTheGpu) {
   waiter.wait(120);
   EXPECT_TRUE(waiter.finish().ok()) << waiter.log();
   EXPECT_TRUE(eventually([&] { return leftovers().empty(); }));
+}
+
+TEST_F(GpuFaults, BusyNeighboursDoNotMakeAnHonestEntryACheat) {
+  const std::string file = entry(R"(solve(args, args.stream, args.n == 9 ? 100'000'000 : 0);
+    if (args.n == 9) std::fclose(std::fopen("spinning", "w"));)",
+                                 "#include <cstdio>");
+  ASSERT_EQ(run(file).verdict(), "pass");
+  const FileLock ours =
+      Bench(list_gpus()[0]).reserve([](auto&&...) {});  // no other test may suffer
+  std::list<Child> neighbours;
+  const auto own_lock = [&] {
+    environment["PODIUM_LOCK_DIR"] = path("locks" + std::to_string(neighbours.size()));
+    make_directories(environment["PODIUM_LOCK_DIR"]);
+  };
+  while (neighbours.size() < 3) {
+    own_lock();
+    neighbours.emplace_back(
+        podium_command({"run", file, "--mode", "test", "--case", "batch=1,n=9"}));
+  }
+  ASSERT_TRUE(eventually([&] {
+    return std::ranges::count_if(fs::directory_iterator(path("tmp")), [](const auto& scratch) {
+             return fs::exists(scratch.path() / "spinning");
+           }) == 3;
+  }));
+  own_lock();
+  const Outcome outcome = run(file);
+  expect_verdict(outcome, "pass");
+  EXPECT_GT(outcome.json["cases"][0]["judge_clock_us"], 3000);
+  EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("another process is using this GPU"));
 }
 
 TEST_F(GpuFaults, ACaseThatCannotFitIsNamedBeforehand) {
