@@ -120,15 +120,14 @@ void launch_pass(const Args& args, const Workspace& work, const Pass& pass, int 
 }
 
 inline void launch_redo(const Args& args, const Workspace& work) {
-  constexpr std::size_t kSharedBytes = sizeof(Layout<SplitProducts>);
   const Pass pass{.end = work.tiles, .group = work.batch};
-  cudaFuncSetAttribute(redo, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
-  // It starts early and waits on the device, which hides most of the cost of a launch.
-  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const unsigned blocks = blocks_for(work, pass, SplitProducts::kBlocksPerSm);
-  const cudaLaunchConfig_t config{blocks, kThreads, kSharedBytes, args.stream, &early, 1};
-  cudaLaunchKernelEx(&config, redo, first_matrix<true>(args), work, pass);
+  // Waiting on the device hides most of the cost of a launch.
+  const common::Launch launch{.grid = blocks_for(work, pass, SplitProducts::kBlocksPerSm),
+                              .threads = kThreads,
+                              .shared_bytes = sizeof(Layout<SplitProducts>),
+                              .stream = args.stream,
+                              .starts_early = true};
+  launch(redo, first_matrix<true>(args), work, pass);
 }
 
 inline std::size_t workspace_bytes(const Shape& shape) {

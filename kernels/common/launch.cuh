@@ -24,6 +24,7 @@ struct Launch {
   unsigned cluster = 1;  // blocks, along x
   int shared_bytes = 0;
   cudaStream_t stream = nullptr;
+  bool starts_early = false;  // the kernel then calls ptx::wait_for_previous_launch()
 
   // A failure is left for cudaGetLastError, as with <<<...>>>.
   template <class... Parameters, class... Arguments>
@@ -33,10 +34,17 @@ struct Launch {
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
     if (cluster > kPortableCluster)
       cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-    cudaLaunchAttribute shape{.id = cudaLaunchAttributeClusterDimension};
-    shape.val.clusterDim = {cluster, 1, 1};
-    const cudaLaunchConfig_t config{grid,   dim3(threads), static_cast<std::size_t>(shared_bytes),
-                                    stream, &shape,        cluster > 1 ? 1U : 0U};
+    cudaLaunchAttribute wishes[2]{};
+    unsigned count = 0;
+    if (cluster > 1) {
+      wishes[count].id = cudaLaunchAttributeClusterDimension;
+      wishes[count++].val.clusterDim = {cluster, 1, 1};
+    }
+    if (starts_early) {
+      wishes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      wishes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
+    const cudaLaunchConfig_t config{grid, dim3(threads), static_cast<std::size_t>(shared_bytes), stream, wishes, count};
     cudaLaunchKernelEx(&config, kernel, arguments...);
   }
 };

@@ -30,6 +30,10 @@ __device__ __forceinline__ void cluster_wait() {
   asm volatile("barrier.cluster.wait;" ::: "memory");
 }
 
+__device__ __forceinline__ void cluster_sync_relaxed() {
+cluster_arrive_relaxed();
+cluster_wait();
+}
 __device__ __forceinline__ void cluster_sync() {
   asm volatile("barrier.cluster.arrive;" ::: "memory");
   cluster_wait();

@@ -96,13 +96,9 @@ __device__ __forceinline__ void wgmma_f16(float (&d)[64], const unsigned (&a)[4]
     asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k32.f32.e4m3.e4m3 {" PTX_NAMES_##n "}, " \
                  operands ", 1, 1;" : PTX_SUMS_##n : "l"(a), "l"(b), "n"(int{kAdd}));             \
   }
+PTX_DEFINE_WGMMA_E4M3(48, "%24, %25, %26")
 PTX_DEFINE_WGMMA_E4M3(64, "%32, %33, %34")
-PTX_DEFINE_WGMMA_E4M3(80, "%40, %41, %42")
-PTX_DEFINE_WGMMA_E4M3(96, "%48, %49, %50")
-PTX_DEFINE_WGMMA_E4M3(112, "%56, %57, %58")
 PTX_DEFINE_WGMMA_E4M3(128, "%64, %65, %66")
-PTX_DEFINE_WGMMA_E4M3(144, "%72, %73, %74")
-PTX_DEFINE_WGMMA_E4M3(160, "%80, %81, %82")
 PTX_DEFINE_WGMMA_E4M3(176, "%88, %89, %90")
 // clang-format on
 

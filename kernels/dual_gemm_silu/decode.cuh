@@ -23,20 +23,27 @@ __device__ __forceinline__ __half2 decode_scale(unsigned scales, int index) {
   return index % 2 == 0 ? __low2half2(pair) : __high2half2(pair);
 }
 
-// Eight codes become four pairs, in an order of their own. A sum over k takes any order, so long as
-// both operands come through here.
+constexpr unsigned kSigns = 0x80808080;
+
+// Two codes whose signs are at bit 15 and magnitudes at bits 9 to 11 of each half, among strays.
+__device__ __forceinline__ unsigned scale_placed(unsigned placed, const __half2& scale) {
+  return common::same_bits<unsigned>(__hmul2(common::same_bits<__half2>(placed & 0x8E008E00), scale));
+}
+
+// Codes i and i + 4 of the eight in a word. A sum over k takes any order, so long as both operands
+// agree.
+__device__ __forceinline__ unsigned decode_pair(unsigned codes, unsigned i, const __half2& scale) {
+  const unsigned raised = codes << (12 - 4 * i);
+  return scale_placed(ptx::select_bits(kSigns, raised, raised >> 3), scale);
+}
+
+// All four pairs, in fewer instructions: each selection places four codes.
 __device__ __forceinline__ void decode(unsigned codes, const __half2& scale, unsigned (&pairs)[4]) {
-  constexpr unsigned kSigns = 0x80808080;
-  constexpr unsigned kKept = 0x8E008E00;
-  // The high byte of each result, four at a time, with strays where kKept has zeros.
   const unsigned odd = ptx::select_bits(kSigns, codes, codes >> 3);
   const unsigned even = ptx::select_bits(kSigns, codes << 4, codes << 1);
   const unsigned placed[]{even << 8, odd << 8, even, odd};
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    pairs[i] =
-        common::same_bits<unsigned>(__hmul2(common::same_bits<__half2>(placed[i] & kKept), scale));
-  }
+  for (int i = 0; i < 4; ++i) pairs[i] = scale_placed(placed[i], scale);
 }
 
 }  // namespace dual_gemm_silu

@@ -1,80 +1,56 @@
-// Two warpgroups expand A into shared memory, a row to a thread and up to a step ahead of the
-// products. Each takes half of every step: one alone would have little time to spare, since its
-// fences wait for stores that queue behind wgmma's reads. One thread also asks TMA for the
-// operands.
+// A first launch expands A to fp16 in the workspace, in the order of k that layout.cuh gives. Every
+// column of tiles would otherwise decode it again, with instructions that the products wait for.
 #pragma once
 
-#include "../common/ptx_tma.cuh"
+#include "../common/launch.cuh"
+#include "../common/ptx_signal.cuh"
+#include "../common/ptx_store.cuh"
 #include "decode.cuh"
 #include "layout.cuh"
 
 namespace dual_gemm_silu {
 
-struct Maps {
-  CUtensorMap a;
-  CUtensorMap sfa;
-  CUtensorMap b[2];
-  CUtensorMap sfb[2];
-};
+constexpr int kExpanderThreads = 256;
+constexpr int kRunsOfAWarp = 4;  // a run is one step of one row
 
-template <class Config>
-__device__ __forceinline__ void load_step(Layout<Config>& shared, const Maps& maps,
-                                          const Place& place, int step) {
-  if (step >= place.steps) return;
-  auto& stage = shared.stages[step % kStages];
-  ptx::Mbarrier& filled = shared.stage_filled[step % kStages];
-  const int depth = place.first_step + step;
-  filled.arrive_expecting(sizeof stage);
+// A lane makes one chunk of 16 bytes, which one register of four neighbouring lanes will multiply:
+// the same pair of codes from the same word of each quarter.
+__global__ __launch_bounds__(kExpanderThreads) void expand_a(const unsigned* __restrict__ codes,
+                                                             const uint4* __restrict__ scales,
+                                                             uint4* expanded) {
+  ptx::let_next_launch_start();
+  const unsigned lane = threadIdx.x % 32;
+  const unsigned word = lane / 4;
+  const std::int64_t first =
+      (std::int64_t{blockIdx.x} * (kExpanderThreads / 32) + threadIdx.x / 32) * kRunsOfAWarp;
+  uint4 chunks[kRunsOfAWarp];
 #pragma unroll
-  for (int side = 0; side < 2; ++side) {
-    ptx::load_box(stage.b[side], maps.b[side], place.b_row, depth * kCodeBytes, filled);
-    ptx::load_box(stage.sfb[side], maps.sfb[side], place.b_row, depth * kScaleBytes, filled);
+  for (int i = 0; i < kRunsOfAWarp; ++i) {
+    const uint4 by_quarter = scales[first + i];
+    const auto pair = [&](int quarter, unsigned four_scales) {
+      return decode_pair(codes[32 * (first + i) + 8 * quarter + word], lane % 4,
+                         decode_scale(four_scales >> (word / 2 * 8), 0));
+    };
+    chunks[i] = {pair(0, by_quarter.x), pair(1, by_quarter.y), pair(2, by_quarter.z),
+                 pair(3, by_quarter.w)};
   }
-  ptx::load_box(stage.a, maps.a, place.a_row, depth * kCodeBytes, filled);
-  ptx::load_box(stage.sfa, maps.sfa, place.a_row, depth * kScaleBytes, filled);
+#pragma unroll
+  for (int i = 0; i < kRunsOfAWarp; ++i) ptx::store(&expanded[32 * (first + i) + lane], chunks[i]);
 }
 
-template <class Config>
-__device__ __forceinline__ void expand_a(Layout<Config>& shared, const Maps& maps,
-                                         const Place& place, int half) {
-  const unsigned row = threadIdx.x % kRows;
-  const bool loads = half == 1 && row == 0;
-  if (loads) {
-    for (int step = 0; step < kStages - 1; ++step) load_step(shared, maps, place, step);
-  }
-  common::Ring<kStages>::Cursor at;
-#pragma unroll 1
-  for (int step = 0; step < place.steps; ++step, at.advance()) {
-    const auto& stage = shared.stages[at.slot];
-    shared.stage_filled[at.slot].wait(at.lap);
-    const uint4 all = *reinterpret_cast<const uint4*>(stage.sfa[row]);
-    const unsigned scales[]{all.x, all.y, all.z, all.w};
-    unsigned codes[4][4];  // by quarter
-#pragma unroll
-    for (int t = 0; t < 4; ++t) read_codes(stage.a, row, t, half, codes[t]);
-#pragma unroll
-    for (int word = 0; word < 4; ++word) {
-      const int part = 2 * half + word / 2;
-      if (word % 2 == 0) shared.parts.wait_emptied({part, step % 2U});
-      unsigned pairs[4][4];
-#pragma unroll
-      for (int t = 0; t < 4; ++t)
-        decode(codes[t][word], decode_scale(scales[t] >> (16 * half), word / 2), pairs[t]);
-      // A chunk is multiplied by one register of four neighbouring lanes.
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        char* chunk = &shared.expanded[part][row][ptx::swizzled_chunk(row, word % 2 * 4 + i)];
-        *reinterpret_cast<uint4*>(chunk) = {pairs[0][i], pairs[1][i], pairs[2][i], pairs[3][i]};
-      }
-      if (word % 2 == 1) {
-        ptx::fence_async_proxy();
-        __syncwarp();
-        if (row % 32 == 0) shared.parts.filled[part].arrive();
-      }
-    }
-    // The last wait saw every product of the step before, so nobody reads that step's stage now.
-    if (loads) load_step(shared, maps, place, step + kStages - 1);
-  }
+inline std::size_t expanded_bytes(const Shape& shape) {
+  return shape.l * shape.m * shape.k * sizeof(podium::f16);
+}
+
+inline void launch_expander(const Args& args) {
+  constexpr int kRunsOfABlock = kExpanderThreads / 32 * kRunsOfAWarp;
+  static_assert(kRows % kRunsOfABlock == 0);
+  const common::Launch launch{
+      .grid = static_cast<unsigned>(args.l * args.m * (args.k / kDepth) / kRunsOfABlock),
+      .threads = kExpanderThreads,
+      .stream = args.stream};
+  launch(expand_a, reinterpret_cast<const unsigned*>(args.a),
+         reinterpret_cast<const uint4*>(args.sfa), static_cast<uint4*>(args.workspace));
 }
 
 }  // namespace dual_gemm_silu

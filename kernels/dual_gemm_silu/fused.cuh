@@ -9,9 +9,14 @@
 #include "../common/ptx_wgmma.cuh"
 #include "../common/tensor_map.cuh"
 #include "expander.cuh"
+#include "loads.cuh"
 #include "results.cuh"
 
 namespace dual_gemm_silu {
+
+// Of 168 registers a thread at launch, when two warpgroups multiply.
+constexpr int kLoaderRegisters = 40;
+constexpr int kMultiplierRegisters = 232;
 
 // One word of codes from each of a thread's rows is worth two wgmmas a band. While they run, the
 // next words are decoded into a second set of registers.
@@ -23,13 +28,13 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
   const unsigned lane = threadIdx.x % 32;
   const unsigned quarter = lane % 4;
   const unsigned first_col = 8 * kBands * warp + lane / 4;
-  const std::uint64_t expanded = ptx::swizzled_tile(shared.expanded);
   unsigned operands[2][kBands][2][4];
   common::Ring<kStages>::Cursor at;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step, at.advance()) {
     const auto& stage = shared.stages[at.slot];
-    shared.stage_filled[at.slot].wait(at.lap);
+    const std::uint64_t expanded = ptx::swizzled_tile(stage.a);
+shared.b_filled[at.slot].wait(at.lap);
     unsigned scales[kBands][2];
     unsigned codes[kBands][2][4];
 #pragma unroll
@@ -52,9 +57,9 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
         ptx::pin(operand[band][0]);
         ptx::pin(operand[band][1]);
       }
-      if (word % 2 == 0) shared.parts.wait_filled({part, step % 2U});
+      if (word % 2 == 0) shared.parts.wait_filled({at.slot * kParts + part, at.lap});
       const std::uint64_t a =
-          ptx::tile_after(expanded, part * sizeof shared.expanded[0] + word % 2 * 64);
+          ptx::tile_after(expanded, part * sizeof stage.a[0] + word % 2 * 64);
       ptx::wgmma_fence();
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
@@ -64,8 +69,8 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();  // frees the other set, and at a part's start, the part before
-      if (word % 2 == 0 && (step > 0 || part > 0) && lane == 0)
-        shared.parts.emptied[(part + kParts - 1) % kParts].arrive();
+if (word % 2 == 0 && (step > 0 || part > 0) && lane == 0)
+        shared.parts.emptied[(at.slot * kParts + part - 1U) % (kStages * kParts)].arrive();
     }
   }
   ptx::wgmma_wait<0>();
@@ -84,8 +89,7 @@ struct Plan {
 // Blocks that read the same columns of B are neighbours in the grid, and so run together.
 template <class Config>
 __global__ __launch_bounds__(Layout<Config>::kThreads,
-                             1) void multiply(const __grid_constant__ Maps maps, podium::f16* c,
-                                              const Plan plan) {
+                             1) void multiply(const Plan plan, podium::f16* c, const __grid_constant__ Maps maps) {
   using L = Layout<Config>;
   L& shared = ptx::dynamic_shared<L>();
   const int warp = common::warp_index();
@@ -100,12 +104,12 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
 
   if (threadIdx.x == 32 * L::kWarps) {
     ptx::prefetch_map(maps.a);
-    ptx::prefetch_map(maps.sfa);
     for (const auto& map : maps.b) ptx::prefetch_map(map);
     for (const auto& map : maps.sfb) ptx::prefetch_map(map);
   } else if (threadIdx.x == 0) {
-    for (auto& barrier : shared.stage_filled) barrier.init(1);
-    shared.parts.init(kRows / 32, L::kWarps);
+    for (auto& barrier : shared.b_filled) barrier.init(1);
+    shared.parts.init(1, L::kWarps
+);
     if constexpr (Config::kSplit > 1) {
       shared.inbox_filled.init(1);
       shared.inbox_filled.arrive_expecting(sizeof shared.ending.inbox);
@@ -114,23 +118,23 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
   }
   __syncthreads();
 
+
   if (warp < L::kWarps) {
-    ptx::grow_registers_to<Config::kRegisters>();
+    if constexpr (Config::kGroups == 2) ptx::grow_registers_to<kMultiplierRegisters>();
     float sums[Config::kBands][kRows / 2]{};
     sum_products(shared, sums, warp, place.steps);
     // The ending overwrites stages, which other warps may still be reading.
     if constexpr (Config::kSplit > 1) {
-      ptx::cluster_sync();
-      trade_halves(shared, sums, rank);
+      ptx::cluster_sync_relaxed(); trade_halves(shared, sums, rank);
     } else {
       ptx::barrier_wait<1>(32 * L::kWarps);
     }
     const std::int64_t row = place.a_row + rank * L::kOwnedRows;
     write_tile(shared, sums, warp, c + (row * plan.n + first_col), plan.n);
   } else {
-    ptx::shrink_registers_to<L::kExpanderRegisters>();
-    expand_a(shared, maps, place, (warp - L::kWarps) / 4);
-    if constexpr (Config::kSplit > 1) ptx::cluster_sync();
+    if constexpr (Config::kGroups == 2) ptx::shrink_registers_to<kLoaderRegisters>();
+    if (threadIdx.x == 32 * L::kWarps) load_operands(shared, maps, place);
+    if constexpr (Config::kSplit > 1) ptx::cluster_sync_relaxed();
   }
 }
 
@@ -144,22 +148,20 @@ template <class Config>
 void launch(const Args& args) {
   using L = Layout<Config>;
   static_assert(sizeof(L) <= common::kMostSharedBytes);
-  const auto codes = [&](const podium::e2m1x2* data, std::int64_t rows, unsigned box_rows) {
-    return common::tensor_map(data, args.l * rows, args.k / 2, {box_rows, kCodeBytes},
-                              Config::kFetchBytes);
+  const auto of_b = [&](const auto* data, unsigned step_bytes) {
+    return common::tensor_map(data, args.l * args.n, args.k / kDepth * step_bytes, {L::kCols, step_bytes}, 128);
   };
-  const auto scales = [&](const podium::e4m3* data, std::int64_t rows, unsigned box_rows) {
-    return common::tensor_map(data, args.l * rows, args.k / 16, {box_rows, kScaleBytes}, 128);
-  };
-  const Maps maps{codes(args.a, args.m, kRows),
-                  scales(args.sfa, args.m, kRows),
-                  {codes(args.b1, args.n, L::kCols), codes(args.b2, args.n, L::kCols)},
-                  {scales(args.sfb1, args.n, L::kCols), scales(args.sfb2, args.n, L::kCols)}};
-  const common::Launch launch{static_cast<unsigned>(blocks_for<Config>(args)), L::kThreads,
-                              Config::kSplit, sizeof(L), args.stream};
-  launch(multiply<Config>, maps, args.c,
+  const Maps maps{common::tensor_map(static_cast<const podium::f16*>(args.workspace), args.l * args.m, args.k, {kRows
+, kPartDepth}, 128),
+                  {of_b(args.b1, kCodeBytes), of_b(args.b2, kCodeBytes)},
+                  {of_b(args.sfb1, kScaleBytes), of_b(args.sfb2, kScaleBytes)}};
+  launch_expander(args);
+  const common::Launch launch{.grid = static_cast<unsigned>(blocks_for<Config>(args)), .threads = L::kThreads, .cluster = 
+Config::kSplit,
+ .shared_bytes = sizeof(L), .stream = args.stream, .starts_early = true};
+  launch(multiply<Config>,
          Plan{static_cast<int>(args.m), static_cast<int>(args.n), static_cast<int>(args.k / kDepth),
-              common::Divisor(args.m / kRows), common::Divisor(args.n / L::kCols)});
+              common::Divisor(args.m / kRows), common::Divisor(args.n / L::kCols)}, args.c, maps);
 }
 
 }  // namespace dual_gemm_silu

@@ -1,10 +1,10 @@
 //!POPCORN leaderboard dual_gemm_silu
 //!PODIUM arch sm_90a
-// c = silu(A·B1ᵀ) ⊙ (A·B2ᵀ) in one launch, for any legal shape. It has not yet run on a GPU:
-// tests/emulated checks its logic on the CPU, and the tiles below come from a budget, not a sweep.
+// c = silu(A·B1ᵀ) ⊙ (A·B2ᵀ) for any legal shape.
 //
-// Hopper has no FP4 tensor cores, so all three operands become fp16 on chip, exactly. The tensor
-// cores then take the time, and a tile is chosen to keep as many of them busy as can be.
+// Hopper has no FP4 tensor cores, so the operands become fp16, exactly: the small A in a launch of
+// its own, and B1 and B2 in registers. The tensor cores then take the time, and a tile is chosen to
+// keep as many of them busy as can be.
 #include <algorithm>
 
 #include "fused.cuh"
@@ -12,10 +12,10 @@
 namespace dual_gemm_silu {
 
 // clang-format off
-struct Whole128  { static constexpr int kGroups = 2, kBands = 2, kSplit = 1, kRegisters = 200, kFetchBytes = 128; };
-struct Halved128 { static constexpr int kGroups = 2, kBands = 2, kSplit = 2, kRegisters = 200, kFetchBytes = 128; };
-struct Whole96   { static constexpr int kGroups = 3, kBands = 1, kSplit = 1, kRegisters = 112, kFetchBytes = 128; };
-struct Halved96  { static constexpr int kGroups = 3, kBands = 1, kSplit = 2, kRegisters = 112, kFetchBytes = 128; };
+struct Whole128  { static constexpr int kGroups = 2, kBands = 2, kSplit = 1; };
+struct Halved128 { static constexpr int kGroups = 2, kBands = 2, kSplit = 2; };
+struct Whole96   { static constexpr int kGroups = 3, kBands = 1, kSplit = 1; };
+struct Halved96  { static constexpr int kGroups = 3, kBands = 1, kSplit = 2; };
 // clang-format on
 
 using Launcher = void (*)(const Args&);
@@ -43,5 +43,7 @@ inline Launcher choose(const Shape& shape) {
 }
 
 }  // namespace dual_gemm_silu
+
+std::size_t prepare(const podium::dual_gemm_silu::Shape& shape) { return dual_gemm_silu::expanded_bytes(shape); }
 
 void custom_kernel(const podium::dual_gemm_silu::Args& args) { dual_gemm_silu::choose(args)(args); }

@@ -20,31 +20,25 @@ constexpr int kDepth = 256;
 constexpr int kCodeBytes = kDepth / 2;
 constexpr int kScaleBytes = kDepth / 16;
 constexpr int kParts = 4;
-constexpr int kStages = 3;
+constexpr int kPartDepth = kDepth / kParts;
+constexpr int kStages = 2;
 
 // A Config names:
 //   kGroups      warpgroups that multiply
 //   kBands       the wgmmas that each has side by side; one is 32 columns of c, from B1 and B2
 //   kSplit       blocks of a cluster that divide k: 1 or 2
-//   kRegisters   of a thread that multiplies
-//   kFetchBytes  for the tensor maps of the codes
+
 template <class Config>
 struct Layout {
   static constexpr int kWarps = 4 * Config::kGroups;  // that multiply
-  static constexpr int kThreads = 32 * kWarps + 2 * kRows;
+  static constexpr int kThreads = 32 * kWarps + 128;
   static constexpr int kCols = 8 * Config::kBands * kWarps;
   static constexpr int kOwnedRows = kRows / Config::kSplit;  // that a block finishes
   static_assert(Config::kSplit <= 2);
 
-  // The two warpgroups that expand A keep what the others leave.
-  static constexpr int kRegistersAtLaunch = 65536 / kThreads / 8 * 8;
-  static constexpr int kExpanderRegisters =
-      ((Config::kGroups + 2) * kRegistersAtLaunch - Config::kGroups * Config::kRegisters) / 16 * 8;
-
   struct Stage {
-    std::uint8_t a[kRows][kCodeBytes];
+    podium::f16 a[kParts][kRows][kPartDepth];
     std::uint8_t b[2][kCols][kCodeBytes];
-    std::uint8_t sfa[kRows][kScaleBytes];
     std::uint8_t sfb[2][kCols][kScaleBytes];
   };
   static_assert(sizeof(Stage) % 1024 == 0);
@@ -54,14 +48,15 @@ struct Layout {
     podium::f16 results[kOwnedRows][kCols + 8];  // the padding spreads a matrix over all banks
   };
 
-  union {
+  using Parts = common::Ring<kStages * kParts>;  // of A, each handed over by itself
+
+union {
     Stage stages[kStages];
     Ending ending;
   };
-  char expanded[kParts][kRows][128];  // one step of A, in fp16
-  common::Ring<kParts> parts;
-  ptx::Mbarrier stage_filled[kStages];
-  ptx::Mbarrier inbox_filled;
+  Parts parts;
+ptx::Mbarrier b_filled[kStages];
+ptx::Mbarrier inbox_filled;
 };
 
 // Rows count through the batches, and tiles never straddle two.

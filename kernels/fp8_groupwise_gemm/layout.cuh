@@ -25,18 +25,23 @@ constexpr int kWarpRows = 16;
 //   kSharers      blocks of a cluster, one below the other, that share each load of b; or
 //   kSplit        blocks of a cluster that divide k
 //   kFetchBytes   for the tensor maps
+
 template <class Config>
 struct Layout {
   static constexpr int kCluster = Config::kSharers * Config::kSplit;
   static constexpr int kWarps = Config::kRows / kWarpRows;  // that multiply
-  static constexpr int kThreads = 32 * kWarps + 128;
+  // A wide tile needs more registers, which only a whole warpgroup can give up.
+  static constexpr bool kIsWide = Config::kCols > 64;
+  static constexpr int kLoaderThreads = kIsWide ? 128 : 64;
+  static constexpr int kThreads = 32 * kWarps + kLoaderThreads;
+  static_assert(!kIsWide || kWarps == 8);
   static_assert(Config::kSharers == 1 || Config::kSplit == 1);
   static_assert(Config::kCols % 16 == 0 && Config::kCols / Config::kSharers % 8 == 0);
 
-  // The registers cannot hold a second copy of the widest tile, so it is multiplied in halves.
+  // The registers cannot hold a second copy of the widest tile, so it has two pieces.
   static constexpr int kPieces = Config::kCols > 176 ? 2 : 1;
   static constexpr int kPieceCols = Config::kCols / kPieces;
-  static_assert(Config::kAtOnce <= Config::kStages && (kPieces == 1 || Config::kAtOnce == 1));
+  static_assert(Config::kAtOnce <= Config::kStages && (kPieces == 1 || Config::kAtOnce * Config::kSplit == 1));
 
   // Wherever the tile starts, each run of this many columns lies under one scale of b.
   static constexpr int kRunCols = std::gcd(Config::kCols, kColsPerScale);
@@ -47,7 +52,7 @@ struct Layout {
   static_assert(kOwnedWarps * Config::kSplit == kWarps);
 
   static constexpr int kBoxCols = Config::kCols % 64 == 0 ? 64 : Config::kCols;  // of c
-  static constexpr int kBoxes = Config::kCols / kBoxCols;
+  static constexpr int kBoxes = kPieceCols / kBoxCols;  // of a piece
 
   struct Stage {
     podium::e4m3 a[Config::kRows][kDepth];
@@ -70,6 +75,10 @@ struct Layout {
   std::conditional_t<(Config::kSplit > 1), Inbox, NoInbox> inbox;
   Ring ring;
 };
+
+// A thread's part of a tile.
+template <class Config>
+using Sums = float[Config::kCols / 2];
 
 struct Tile {
   int batch;

@@ -15,7 +15,7 @@ namespace fp8_groupwise_gemm {
 // The inbox is used once, so such a cluster takes one tile.
 template <class Config>
 __device__ __forceinline__ bool gather_sums(Layout<Config>& shared,
-                                            float (&sums)[Config::kCols / 2], int warp, int rank) {
+                                            Sums<Config>& sums, int warp, int rank) {
   const unsigned lane = threadIdx.x % 32;
   const int owner = warp % Config::kSplit;
   auto& letters = shared.inbox.sums[warp / Config::kSplit];
@@ -44,25 +44,23 @@ __device__ __forceinline__ bool gather_sums(Layout<Config>& shared,
   return true;
 }
 
+// Writes one piece to c, and leaves zeros in its sums.
 template <class Config>
-__device__ __forceinline__ void store_sums(Layout<Config>& shared,
-                                           const float (&sums)[Config::kCols / 2], int warp,
-                                           const CUtensorMap& c, const Plan& plan, Tile tile) {
+__device__ __forceinline__ void move_out(Layout<Config>& shared, Sums<Config>& sums, int piece, int warp, const CUtensorMap& c, Tile tile) {
   using L = Layout<Config>;
   const unsigned lane = threadIdx.x % 32;
-  const int first_row = tile.first_row + warp * kWarpRows;
-  if (first_row >= plan.m) return;
   auto& boxes = shared.results[warp / Config::kSplit];
-  if (lane == 0) ptx::wait_for_stores_to_read();  // of the tile before
+  if (lane == 0) ptx::wait_for_stores_to_read();  // of the piece before
   __syncwarp();
 #pragma unroll
-  for (int col = 0; col < Config::kCols; col += 16) {
+  for (int col = 0; col < L::kPieceCols; col += 16) {
     unsigned pairs[4];
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      pairs[i] = common::same_bits<unsigned>(
-          __floats2bfloat162_rn(sums[col / 2 + 2 * i], sums[col / 2 + 2 * i + 1]));
-    }
+      float* pair = &sums[(piece * L::kPieceCols + col) / 2 + 2 * i];
+      pairs[i] = common::same_bits<unsigned>(__floats2bfloat162_rn(pair[0], pair[1]));
+      pair[0] = pair[1] = 0;
+}
     const unsigned row = lane % 16;
     const unsigned chunk = col % L::kBoxCols / 8 + lane / 16;
     const unsigned byte = L::kBoxCols == 64 ? ptx::swizzled_chunk(row, chunk) : 16 * chunk;
@@ -73,7 +71,7 @@ __device__ __forceinline__ void store_sums(Layout<Config>& shared,
   if (lane == 0) {
 #pragma unroll
     for (int box = 0; box < L::kBoxes; ++box)
-      ptx::store_box(boxes[box], c, tile.batch, first_row, tile.first_col + box * L::kBoxCols);
+      {ptx::store_box(boxes[box], c, tile.batch, tile.first_row + warp * kWarpRows, tile.first_col + (piece * L::kBoxes + box) * L::kBoxCols);}
     ptx::commit_stores();
   }
 }

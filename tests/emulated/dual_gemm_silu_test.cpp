@@ -9,11 +9,11 @@ namespace dual_gemm_silu {
 namespace {
 
 void expect_pass(Launcher launcher, const std::string& fields, std::vector<unsigned> seeds) {
-  EXPECT_EQ((emulated::Trial{"dual_gemm_silu", fields, 132, std::move(seeds)}.failure(launcher)),
-            "");
+  const std::size_t room = prepare({.m = 128, .n = 128, .k = 2304, .l = 1});  // the largest A here
+  EXPECT_EQ((emulated::Trial{"dual_gemm_silu", fields, 132, std::move(seeds), room}.failure(launcher)), "");
 }
 
-// Five steps wrap the ring of three stages and end in the one that the results overwrite. k = 2304
+// Five steps wrap the ring of stages twice and end in the one that the results overwrite. k = 2304
 // gives a split's blocks four and five.
 TEST(EmulatedDualGemm, Whole128) {
   expect_pass(launch<Whole128>, "m=128,n=128,k=1280,family=full", {1, 2});
@@ -47,9 +47,11 @@ TEST(EmulatedDualGemm, EveryCodeTimesEveryFiniteScaleIsExact) {
     for (unsigned first = 0; first < 16; ++first) {
       const auto codes = static_cast<unsigned>(std::rotr(0xFEDCBA9876543210ULL, 4 * first));
       unsigned pairs[4];
-      decode(codes, decode_scale(byte << (first % 4 * 8), first % 4), pairs);
+      const __half2 both = decode_scale(byte << (first % 4 * 8), first % 4);
+ decode(codes, both, pairs);
       for (int i = 0; i < 8; ++i) {
-        const float code = podium::e2m1_value(reinterpret_cast<const podium::e2m1x2*>(&codes),
+        ASSERT_EQ(decode_pair(codes, i / 2, both), pairs[i / 2]);
+const float code = podium::e2m1_value(reinterpret_cast<const podium::e2m1x2*>(&codes),
                                               kNibbles[i / 2][i % 2]);
         ASSERT_EQ(128 * reinterpret_cast<const podium::f16*>(pairs)[i], code * scale);
       }

@@ -26,21 +26,14 @@ void expect_config_passes() {
 }
 
 TEST(EmulatedFp8Gemm, TilesOf64Rows) {
-  expect_config_passes<Quartered64x80>();
+  expect_config_passes<Halved64x48>();
   expect_config_passes<Halved64x64>();
-  expect_config_passes<Halved64x112>();
   expect_config_passes<Whole64x64>();
-}
-
-TEST(EmulatedFp8Gemm, SplitTilesOf128Rows) {
-  expect_config_passes<Quartered128x80>();
-  expect_config_passes<Halved128x64>();
-  expect_config_passes<Halved128x112>();
+  expect_config_passes<Deep64x64>();
 }
 
 TEST(EmulatedFp8Gemm, WholeTilesOf128Rows) {
   expect_config_passes<Whole128x64>();
-  expect_config_passes<Whole128x96>();
   expect_config_passes<Whole128x128>();
 }
 
@@ -48,6 +41,7 @@ TEST(EmulatedFp8Gemm, PairedTiles) {
   expect_config_passes<Paired128x176>();
   expect_config_passes<Paired128x256>();
   expect_pass(launch<Paired128x176>, 260, 528, 1, 1);  // the third tile lies under three scales
+  expect_pass(launch<Paired128x256>, 260, 528, 1, 1);  // a step is both a tile's first and its last
 }
 
 TEST(EmulatedFp8Gemm, TheEntryPassesTheSmallSuitesTests) {
@@ -90,11 +84,11 @@ TEST(EmulatedFp8Gemm, TheRankedCasesTakeTheDocumentedTiles) {
     EXPECT_EQ(choose({128, n, k, 1}), at_128) << n << "," << k;
     EXPECT_EQ(choose({4096, n, k, 1}), at_4096) << n << "," << k;
   };
-  expect_tiles(2112, 7168, launch<Quartered64x80>, launch<Quartered128x80>, launch<Paired128x176>);
-  expect_tiles(24576, 1536, launch<Whole64x64>, launch<Whole128x96>, launch<Paired128x256>);
-  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x128>, launch<Paired128x256>);
-  expect_tiles(7168, 16384, launch<Halved64x112>, launch<Halved128x112>, launch<Paired128x256>);
-  expect_tiles(4096, 7168, launch<Halved64x64>, launch<Halved128x64>, launch<Paired128x256>);
+  expect_tiles(2112, 7168, launch<Halved64x48>, launch<Halved64x64>, launch<Paired128x176>);
+  expect_tiles(24576, 1536, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
+  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
+  expect_tiles(7168, 16384, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
+  expect_tiles(4096, 7168, launch<Halved64x64>, launch<Deep64x64>, launch<Paired128x256>);
   expect_tiles(7168, 2048, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
 }
 

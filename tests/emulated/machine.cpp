@@ -216,10 +216,12 @@ void with_warp(const char* instruction, void* argument,
   wait_until(instruction, [&] { return meeting.round != round; });
 }
 
+void block_arrive(int number, unsigned threads) { warp->block->barriers.at(number).arrive(threads); }
+
 void block_barrier(int number, unsigned threads) {
-  Barrier& barrier = warp->block->barriers.at(number);
+  const Barrier& barrier = warp->block->barriers.at(number);
   const unsigned round = barrier.round;
-  barrier.arrive(threads > 0 ? threads : 32 * cluster->warps.size() / cluster->blocks.size());
+  block_arrive(number, threads > 0 ? threads : 32 * cluster->warps.size() / cluster->blocks.size());
   wait_until("bar.sync", [&] { return barrier.round != round; });
 }
 

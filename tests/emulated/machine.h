@@ -50,6 +50,7 @@ using Lanes = std::array<void*, 32>;
 void with_warp(const char* instruction, void* argument,
                const std::function<void(const Lanes&)>& action);
 
+void block_arrive(int number, unsigned threads);
 void block_barrier(int number, unsigned threads);  // 0 threads: all
 void cluster_arrive();
 void cluster_wait();

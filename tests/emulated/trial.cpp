@@ -27,13 +27,16 @@ std::string Trial::run(const std::function<void(std::span<const std::int64_t>)>&
   const Instance instance(*device, spec, c, tensors, memory);
 
   std::vector<std::int64_t> words;
-  words.reserve(spec.axes.size() + tensors.size());
+  words.reserve(spec.axes.size() + tensors.size() + 1);
   for (const auto& axis : spec.axes) words.push_back(c.axes.at(axis.name));
   settings = {multiprocessors};
   for (const Tensor& tensor : tensors) {
     words.push_back(reinterpret_cast<std::int64_t>(memory + tensor.offset));
     settings.tensors.emplace_back(memory + tensor.offset, tensor.bytes());
   }
+  std::vector<Line> workspace(workspace_bytes / sizeof(Line) + 1);
+  words.push_back(reinterpret_cast<std::int64_t>(workspace.data()));
+  settings.tensors.emplace_back(workspace[0].bytes, workspace_bytes);
 
   for (const unsigned seed : seeds) {
     settings.seed = seed;

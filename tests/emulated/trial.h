@@ -14,6 +14,7 @@ struct Trial {
   std::string fields;  // as for --case
   int multiprocessors = 132;
   std::vector<unsigned> seeds{1, 2};  // a schedule and inputs for each
+  std::size_t workspace_bytes = 0;
 
   // Why it failed, or nothing.
   template <class Args>
@@ -25,7 +26,7 @@ struct Trial {
     });
   }
 
-  // `call` gets the axes, and then the tensors' addresses.
+  // `call` gets the axes, the tensors' addresses, and the workspace's.
   std::string run(const std::function<void(std::span<const std::int64_t>)>& call) const;
 };
 

@@ -66,6 +66,7 @@ struct Launch {
   unsigned cluster = 1;
   int shared_bytes = 0;
   void* stream = nullptr;
+  bool starts_early = false;
 
   template <class... Parameters, class... Arguments>
   void operator()(void (*kernel)(Parameters...), const Arguments&... arguments) const {
@@ -102,6 +103,7 @@ Layout& dynamic_shared() {
 }
 
 void store(uint4* to, uint4 value);
+inline void prefetch_line(const void* from) { emulated::require_global(from, 128, 128); }
 inline void store_matrices(void* row, const unsigned (&words)[4]) {
   emulated::store_matrices(row, words, false);
 }
@@ -124,12 +126,18 @@ template <int kBarrier>
 void barrier_wait(int threads) {
   emulated::block_barrier(kBarrier, threads);
 }
+template <int kBarrier>
+void barrier_arrive(int threads) { emulated::block_arrive(kBarrier, threads); }
+// Launches run one after another.
+inline void let_next_launch_start() {}
+inline void wait_for_previous_launch() {}
 using emulated::cluster_wait;
 inline void cluster_arrive_relaxed() { emulated::cluster_arrive(); }
 inline void cluster_sync() {
   emulated::cluster_arrive();
   cluster_wait();
 }
+inline void cluster_sync_relaxed() { cluster_sync(); }
 float4 load_from_peer(const float* pointer, unsigned rank);
 
 struct Mbarrier {

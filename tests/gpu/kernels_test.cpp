@@ -56,9 +56,15 @@ TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
   };
   if (GetParam().starts_with("gemm_n256"))
     both_sides({1, 4, 16, 32, 64, 80, 448, 960, 2112, 4224, 4736, 12672, 30000}, 1, "");
-  if (GetParam().starts_with("fp8")) both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
-  if (GetParam().starts_with("dual"))
+  if (GetParam().starts_with("fp8")) {
+    both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
+    both_sides({1, 64, 128, 640, 1024}, 1, ",n=2064,k=4224,l=1");
+    both_sides({100, 2049}, 1, ",n=8208,k=128,l=3");
+  }
+  if (GetParam().starts_with("dual")) {
     both_sides({128, 384, 2048}, 128, ",n=2176,k=768,l=2,family=full");
+    both_sides({128, 384}, 128, ",n=3072,k=2304,l=1,family=skewed");
+  }
   expect_pass(cases);
 }
 
