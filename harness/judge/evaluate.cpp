@@ -17,6 +17,13 @@ void warn(Result& result, const std::string& warning) {
   if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
 }
 
+// Where in the GPU's memory a worker's context lies moves all its times by tens of nanoseconds. So
+// a worker times only a few quick cases, and a spacer makes the next one lie somewhere else.
+constexpr double kQuickUs = 50;
+constexpr int kQuickCasesOfAWorker = 2;
+constexpr std::size_t kSpacerBytes = 6 * limits::kMiB;
+constexpr std::size_t kMostSpacers = 16;
+
 class Evaluation {
  public:
   Evaluation(Bench& bench, const Job& job, const Program& program, Progress progress)
@@ -28,8 +35,11 @@ class Evaluation {
 
   // The caller holds the device.
   void run_cases() {
-    while (run_in_one_worker() && job_.settings.keep_going &&
+    std::vector<SharedMemory> spacers;
+    while (run_in_one_worker() && (passing() || job_.settings.keep_going) &&
            result_.cases.size() < total_cases()) {
+      if (spacers.size() == kMostSpacers) spacers.clear();
+      spacers.push_back(bench_.device().allocate_shared(kSpacerBytes));
     }
   }
 
@@ -76,7 +86,13 @@ class Evaluation {
     return job_.plan.tests.size() + job_.plan.ranked.size();
   }
 
-  // Runs the cases that have no result yet. False if the submission did not load.
+  // An interpreter or a vendor library takes too long to start again and again.
+  [[nodiscard]] bool rotates_workers() const {
+    return bench_.info().kind == DeviceKind::cuda && job_.submission.is_native() &&
+           result_.libraries.empty();
+  }
+
+  // Runs some of the cases that have no result yet. False if the submission did not load.
   bool run_in_one_worker() {
     WorkerProcess worker(job_, program_, bench_.info());
     progress_("starting", 0, 0);
@@ -84,6 +100,7 @@ class Evaluation {
     require_room(bench_.device(), job_.spec, job_.plan.ranked);
     const bool loaded = load_into(result_, worker);
     const auto& tests = job_.plan.tests;
+    int quick_cases = 0;
     for (std::size_t i = result_.cases.size(); i < total_cases() && worker.alive(); ++i) {
       // Seeing every wrong test helps the author; timing a wrong kernel does not.
       const bool is_test = i < tests.size();
@@ -92,6 +109,8 @@ class Evaluation {
       if (!passing() && !worth_seeing) break;
       run_case(worker, is_test ? tests[i] : job_.plan.ranked[i - tests.size()],
                is_test ? CaseKind::test : CaseKind::benchmark);
+      if (result_.cases.back().median_us.value_or(kQuickUs) < kQuickUs) ++quick_cases;
+      if (quick_cases == kQuickCasesOfAWorker && rotates_workers()) break;
     }
     const ExitStatus status = worker.quit();
     if (result_.log.size() < limits::kLogBytes) result_.log += worker.log();

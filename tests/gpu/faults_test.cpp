@@ -41,6 +41,18 @@ TEST_F(GpuFaults, TheControlPassesBehindTheGate) {
   EXPECT_GT(outcome.json["clocks_mhz"]["sm_lowest"], 0);
 }
 
+TEST_F(GpuFaults, QuickCasesAreSharedAmongWorkers) {
+  const std::string file = entry("solve(args, args.stream);",
+                                 "#include <cstdio>\nconst int said = std::puts(\"loaded\");");
+  Words more;
+  for (const int batch : {1, 2, 3, 5})
+    more = more + Words{"--case", fmt::format("batch={},n=2", batch)};
+  const Outcome outcome = run(file, more);
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["cases"].size(), 5);
+  EXPECT_EQ(outcome.json["log"], "loaded\nloaded\nloaded\n");
+}
+
 TEST_F(GpuFaults, TheDefaultStreamIsTimedAlike) {
   expect_charged(entry("solve(args, nullptr, kSpinUs);"));
 }
