@@ -46,6 +46,9 @@ struct Layout {
   // Wherever the tile starts, each run of this many columns lies under one scale of b.
   static constexpr int kRunCols = std::gcd(Config::kCols, kColsPerScale);
   static constexpr int kRuns = Config::kCols / kRunCols;
+  // Each run costs a step two multiplications. Where there are many, each phase, or run of a scale at
+  // which a tile can start, gets a loop of its own that knows which runs share a scale.
+  static constexpr int kPhases = kRuns > 4 ? kColsPerScale / kRunCols : 1;
 
   // Warp w's rows are finished by the block of rank w % kSplit.
   static constexpr int kOwnedWarps = kWarps / Config::kSplit;

@@ -92,13 +92,15 @@ void launch(const Args& args) {
   using L = Layout<Config>;
   static_assert(sizeof(L) <= common::kMostSharedBytes);
   
+// Short rows are asked for whole in any case.
+const int fetch_bytes = args.k <= 512 ? 128 : Config::kFetchBytes;
 const Plan plan = plan_for<Config>(args);
   const common::Launch launch{plan.clusters * L::kCluster, L::kThreads, L::kCluster, sizeof(L),
                               args.stream};
   launch(multiply<Config>, plan, args.b, args.scales_a, args.scales_b,
-         common::tensor_map(args.a, args.l * args.m, args.k, {Config::kRows, kDepth}, Config::kFetchBytes),
+         common::tensor_map(args.a, args.l * args.m, args.k, {Config::kRows, kDepth}, fetch_bytes),
          common::tensor_map(args.b, args.l * args.n, args.k,
-                            {Config::kCols / Config::kSharers, kDepth}, Config::kFetchBytes),
+                            {Config::kCols / Config::kSharers, kDepth}, fetch_bytes),
          common::batched_tensor_map(args.c, args.l, args.m, args.n, {kWarpRows, L::kBoxCols}));
 }
 

@@ -51,11 +51,14 @@ struct Product {
     for (int run = 0; run < kRuns; ++run) run_scales[run] = scales.b[piece * kRuns + run];
   }
 
-  __device__ __forceinline__ void add_to(Sums<Config>& sums, int piece) {
+  template <int kPhase = 0>
+__device__ __forceinline__ void add_to(Sums<Config>& sums, int piece) {
     ptx::pin(values);
 #pragma unroll
     for (int i = 0; i < L::kPieceCols / 2; ++i) {
-      const float scale = row_scales[i / 2 % 2] * run_scales[2 * i / L::kRunCols];
+      const int run = 2 * i / L::kRunCols;
+      const int first_alike = run - (kPhase + run) % L::kPhases;
+      const float scale = row_scales[i / 2 % 2] * run_scales[first_alike > 0 ? first_alike : 0];
       sums[piece * L::kPieceCols / 2 + i] += scale * values[i];
     }
   }
@@ -74,16 +77,16 @@ __device__ __forceinline__ void release(Layout<Config>& shared, int slot) {
 }
 
 // Adds the first kCount of these products, oldest first, each as soon as it is complete.
-template <int kCount, class Config>
+template <int kCount, int kPhase, class Config>
 __device__ __forceinline__ void finish(Layout<Config>& shared, Product<Config>* products,
                                        Sums<Config>& sums) {
   ptx::wgmma_wait<kCount - 1>();
   release(shared, products->slot);
-  products->add_to(sums, 0);
-  if constexpr (kCount > 1) finish<kCount - 1>(shared, products + 1, sums);
+  products->template add_to<kPhase>(sums, 0);
+  if constexpr (kCount > 1) finish<kCount - 1, kPhase>(shared, products + 1, sums);
 }
 
-template <int kCount, class Config>
+template <int kCount, int kPhase, class Config>
 __device__ __forceinline__ void take_steps(Layout<Config>& shared, Operands first,
                                            typename Layout<Config>::Ring::Cursor& at,
                                            Sums<Config>& sums, int warp) {
@@ -93,25 +96,35 @@ __device__ __forceinline__ void take_steps(Layout<Config>& shared, Operands firs
     product.start(shared, first, at, warp, 0);
     at.advance();
   }
-  finish<kCount>(shared, products, sums);
+  finish<kCount, kPhase>(shared, products, sums);
+}
+
+// `phase` is at most kPhase.
+template <int kPhase, class Config>
+__device__ __forceinline__ void sum_tile(Layout<Config>& shared, Operands first, typename Layout<Config>::Ring::Cursor& at, Sums<Config>& sums, int warp, int steps, unsigned phase) {
+  if constexpr (kPhase > 0) {
+    if (phase < kPhase) return sum_tile<kPhase - 1>(shared, first, at, sums, warp, steps, phase);
+  }
+#pragma unroll 1
+  for (; steps >= Config::kAtOnce; steps -= Config::kAtOnce)
+    take_steps<Config::kAtOnce, kPhase>(shared, first, at, sums, warp);
+  if constexpr (Config::kAtOnce > 1) {
+#pragma unroll 1
+    for (; steps > 0; --steps) take_steps<1, kPhase>(shared, first, at, sums, warp);
+  }
 }
 
 template <class Config>
 __device__ __forceinline__ void multiply_whole_tiles(Layout<Config>& shared, const Share<Config>& share,
                                                Operands first, const CUtensorMap& c, int warp) {
+  using L = Layout<Config>;
   const Plan& plan = share.plan;
-  typename Layout<Config>::Ring::Cursor at;
+  typename L::Ring::Cursor at;
   for (unsigned index = share.first_tile; index < plan.tiles; index += plan.clusters) {
     const Tile tile = share.tile(index);
     Sums<Config> sums{};
-    int left = share.end_step - share.first_step;
-#pragma unroll 1
-    for (; left >= Config::kAtOnce; left -= Config::kAtOnce)
-      take_steps<Config::kAtOnce>(shared, first, at, sums, warp);
-    if constexpr (Config::kAtOnce > 1) {
-#pragma unroll 1
-      for (; left > 0; --left) take_steps<1>(shared, first, at, sums, warp);
-    }
+    const unsigned phase = unsigned(tile.first_col) / L::kRunCols % L::kPhases;
+    sum_tile<L::kPhases - 1>(shared, first, at, sums, warp, share.end_step - share.first_step, phase);
     if constexpr (Config::kSplit > 1) {
       if (!gather_sums(shared, sums, warp, share.rank)) return;
     }
