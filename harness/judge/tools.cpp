@@ -145,8 +145,8 @@ Result sanitize(Bench& bench, const Job& job, const Program& program, const std:
                                 "--report-api-errors", "no", kBarriersFlag, barriers}),
                     program, progress);
   };
-  // Given 0, the tool counts a kernel's mbarriers itself. It counts too few where lanes each set up
-  // their own, and then asks for this flag and ends the kernel.
+  // Given 0, the tool counts a kernel's mbarriers itself. Where it counts too few, it asks for
+  // this flag and ends the kernel.
   Result result = run("0");
   if (result.log.find(kBarriersFlag) != std::string::npos) result = run(kMostBarriers);
   const std::string finding = first_line_with(

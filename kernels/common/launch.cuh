@@ -44,7 +44,8 @@ struct Launch {
       wishes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       wishes[count++].val.programmaticStreamSerializationAllowed = 1;
     }
-    const cudaLaunchConfig_t config{grid, dim3(threads), static_cast<std::size_t>(shared_bytes), stream, wishes, count};
+    const cudaLaunchConfig_t config{grid,   dim3(threads), static_cast<std::size_t>(shared_bytes),
+                                    stream, wishes,        count};
     cudaLaunchKernelEx(&config, kernel, arguments...);
   }
 };

@@ -31,8 +31,8 @@ __device__ __forceinline__ void cluster_wait() {
 }
 
 __device__ __forceinline__ void cluster_sync_relaxed() {
-cluster_arrive_relaxed();
-cluster_wait();
+  cluster_arrive_relaxed();
+  cluster_wait();
 }
 __device__ __forceinline__ void cluster_sync() {
   asm volatile("barrier.cluster.arrive;" ::: "memory");

@@ -27,7 +27,8 @@ constexpr unsigned kSigns = 0x80808080;
 
 // Two codes whose signs are at bit 15 and magnitudes at bits 9 to 11 of each half, among strays.
 __device__ __forceinline__ unsigned scale_placed(unsigned placed, const __half2& scale) {
-  return common::same_bits<unsigned>(__hmul2(common::same_bits<__half2>(placed & 0x8E008E00), scale));
+  return common::same_bits<unsigned>(
+      __hmul2(common::same_bits<__half2>(placed & 0x8E008E00), scale));
 }
 
 // Codes i and i + 4 of the eight in a word. A sum over k takes any order, so long as both operands

@@ -34,7 +34,7 @@ __device__ __forceinline__ void sum_products(Layout<Config>& shared,
   for (int step = 0; step < steps; ++step, at.advance()) {
     const auto& stage = shared.stages[at.slot];
     const std::uint64_t expanded = ptx::swizzled_tile(stage.a);
-shared.b_filled[at.slot].wait(at.lap);
+    shared.b_filled[at.slot].wait(at.lap);
     unsigned scales[kBands][2];
     unsigned codes[kBands][2][4];
 #pragma unroll
@@ -58,8 +58,7 @@ shared.b_filled[at.slot].wait(at.lap);
         ptx::pin(operand[band][1]);
       }
       if (word % 2 == 0) shared.parts.wait_filled({at.slot * kParts + part, at.lap});
-      const std::uint64_t a =
-          ptx::tile_after(expanded, part * sizeof stage.a[0] + word % 2 * 64);
+      const std::uint64_t a = ptx::tile_after(expanded, part * sizeof stage.a[0] + word % 2 * 64);
       ptx::wgmma_fence();
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
@@ -69,7 +68,7 @@ shared.b_filled[at.slot].wait(at.lap);
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();  // frees the other set, and at a part's start, the part before
-if (word % 2 == 0 && (step > 0 || part > 0) && lane == 0)
+      if (word % 2 == 0 && (step > 0 || part > 0) && lane == 0)
         shared.parts.emptied[(at.slot * kParts + part - 1U) % (kStages * kParts)].arrive();
     }
   }
@@ -89,7 +88,8 @@ struct Plan {
 // Blocks that read the same columns of B are neighbours in the grid, and so run together.
 template <class Config>
 __global__ __launch_bounds__(Layout<Config>::kThreads,
-                             1) void multiply(const Plan plan, podium::f16* c, const __grid_constant__ Maps maps) {
+                             1) void multiply(const Plan plan, podium::f16* c,
+                                              const __grid_constant__ Maps maps) {
   using L = Layout<Config>;
   L& shared = ptx::dynamic_shared<L>();
   const int warp = common::warp_index();
@@ -108,8 +108,7 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
     for (const auto& map : maps.sfb) ptx::prefetch_map(map);
   } else if (threadIdx.x == 0) {
     for (auto& barrier : shared.b_filled) barrier.init(1);
-    shared.parts.init(1, L::kWarps
-);
+    shared.parts.init(1, L::kWarps);
     if constexpr (Config::kSplit > 1) {
       shared.inbox_filled.init(1);
       shared.inbox_filled.arrive_expecting(sizeof shared.ending.inbox);
@@ -118,14 +117,14 @@ __global__ __launch_bounds__(Layout<Config>::kThreads,
   }
   __syncthreads();
 
-
   if (warp < L::kWarps) {
     if constexpr (Config::kGroups == 2) ptx::grow_registers_to<kMultiplierRegisters>();
     float sums[Config::kBands][kRows / 2]{};
     sum_products(shared, sums, warp, place.steps);
     // The ending overwrites stages, which other warps may still be reading.
     if constexpr (Config::kSplit > 1) {
-      ptx::cluster_sync_relaxed(); trade_halves(shared, sums, rank);
+      ptx::cluster_sync_relaxed();
+      trade_halves(shared, sums, rank);
     } else {
       ptx::barrier_wait<1>(32 * L::kWarps);
     }
@@ -149,19 +148,24 @@ void launch(const Args& args) {
   using L = Layout<Config>;
   static_assert(sizeof(L) <= common::kMostSharedBytes);
   const auto of_b = [&](const auto* data, unsigned step_bytes) {
-    return common::tensor_map(data, args.l * args.n, args.k / kDepth * step_bytes, {L::kCols, step_bytes}, 128);
+    return common::tensor_map(data, args.l * args.n, args.k / kDepth * step_bytes,
+                              {L::kCols, step_bytes}, 128);
   };
-  const Maps maps{common::tensor_map(static_cast<const podium::f16*>(args.workspace), args.l * args.m, args.k, {kRows
-, kPartDepth}, 128),
+  const Maps maps{common::tensor_map(static_cast<const podium::f16*>(args.workspace),
+                                     args.l * args.m, args.k, {kRows, kPartDepth}, 128),
                   {of_b(args.b1, kCodeBytes), of_b(args.b2, kCodeBytes)},
                   {of_b(args.sfb1, kScaleBytes), of_b(args.sfb2, kScaleBytes)}};
   launch_expander(args);
-  const common::Launch launch{.grid = static_cast<unsigned>(blocks_for<Config>(args)), .threads = L::kThreads, .cluster = 
-Config::kSplit,
- .shared_bytes = sizeof(L), .stream = args.stream, .starts_early = true};
+  const common::Launch launch{.grid = static_cast<unsigned>(blocks_for<Config>(args)),
+                              .threads = L::kThreads,
+                              .cluster = Config::kSplit,
+                              .shared_bytes = sizeof(L),
+                              .stream = args.stream,
+                              .starts_early = true};
   launch(multiply<Config>,
          Plan{static_cast<int>(args.m), static_cast<int>(args.n), static_cast<int>(args.k / kDepth),
-              common::Divisor(args.m / kRows), common::Divisor(args.n / L::kCols)}, args.c, maps);
+              common::Divisor(args.m / kRows), common::Divisor(args.n / L::kCols)},
+         args.c, maps);
 }
 
 }  // namespace dual_gemm_silu

@@ -44,6 +44,8 @@ inline Launcher choose(const Shape& shape) {
 
 }  // namespace dual_gemm_silu
 
-std::size_t prepare(const podium::dual_gemm_silu::Shape& shape) { return dual_gemm_silu::expanded_bytes(shape); }
+std::size_t prepare(const podium::dual_gemm_silu::Shape& shape) {
+  return dual_gemm_silu::expanded_bytes(shape);
+}
 
 void custom_kernel(const podium::dual_gemm_silu::Args& args) { dual_gemm_silu::choose(args)(args); }

@@ -27,7 +27,6 @@ constexpr int kStages = 2;
 //   kGroups      warpgroups that multiply
 //   kBands       the wgmmas that each has side by side; one is 32 columns of c, from B1 and B2
 //   kSplit       blocks of a cluster that divide k: 1 or 2
-
 template <class Config>
 struct Layout {
   static constexpr int kWarps = 4 * Config::kGroups;  // that multiply
@@ -50,13 +49,13 @@ struct Layout {
 
   using Parts = common::Ring<kStages * kParts>;  // of A, each handed over by itself
 
-union {
+  union {
     Stage stages[kStages];
     Ending ending;
   };
   Parts parts;
-ptx::Mbarrier b_filled[kStages];
-ptx::Mbarrier inbox_filled;
+  ptx::Mbarrier b_filled[kStages];
+  ptx::Mbarrier inbox_filled;
 };
 
 // Rows count through the batches, and tiles never straddle two.

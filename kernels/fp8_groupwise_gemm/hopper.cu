@@ -14,7 +14,7 @@ struct Halved64x48   { static constexpr int kRows = 64,  kCols = 48,  kStages = 
 struct Halved64x64   { static constexpr int kRows = 64,  kCols = 64,  kStages = 8,  kAtOnce = 2, kSharers = 1, kSplit = 2, kFetchBytes = 128; };
 struct Whole64x64    { static constexpr int kRows = 64,  kCols = 64,  kStages = 8,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128; };
 struct Deep64x64     { static constexpr int kRows = 64,  kCols = 64,  kStages = 12, kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 256; };
-struct Whole128x64   { static constexpr int kRows = 128, kCols = 64,  kStages = 7,   kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 256; };
+struct Whole128x64   { static constexpr int kRows = 128, kCols = 64,  kStages = 7,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 256; };
 struct Whole128x128  { static constexpr int kRows = 128, kCols = 128, kStages = 5,  kAtOnce = 1, kSharers = 1, kSplit = 1, kFetchBytes = 256; };
 struct Paired128x176 { static constexpr int kRows = 128, kCols = 176, kStages = 4,  kAtOnce = 1, kSharers = 2, kSplit = 1, kFetchBytes = 256; };
 struct Paired128x256 { static constexpr int kRows = 128, kCols = 256, kStages = 4,  kAtOnce = 1, kSharers = 2, kSplit = 1, kFetchBytes = 256; };

@@ -25,7 +25,6 @@ constexpr int kWarpRows = 16;
 //   kSharers      blocks of a cluster, one below the other, that share each load of b; or
 //   kSplit        blocks of a cluster that divide k
 //   kFetchBytes   for the tensor maps
-
 template <class Config>
 struct Layout {
   static constexpr int kCluster = Config::kSharers * Config::kSplit;
@@ -41,13 +40,15 @@ struct Layout {
   // The registers cannot hold a second copy of the widest tile, so it has two pieces.
   static constexpr int kPieces = Config::kCols > 176 ? 2 : 1;
   static constexpr int kPieceCols = Config::kCols / kPieces;
-  static_assert(Config::kAtOnce <= Config::kStages && (kPieces == 1 || Config::kAtOnce * Config::kSplit == 1));
+  static_assert(Config::kAtOnce <= Config::kStages &&
+                (kPieces == 1 || Config::kAtOnce * Config::kSplit == 1));
 
   // Wherever the tile starts, each run of this many columns lies under one scale of b.
   static constexpr int kRunCols = std::gcd(Config::kCols, kColsPerScale);
   static constexpr int kRuns = Config::kCols / kRunCols;
-  // Each run costs a step two multiplications. Where there are many, each phase, or run of a scale at
-  // which a tile can start, gets a loop of its own that knows which runs share a scale.
+  // A tile's phase counts the runs from the start of its first scale to its own start. Each run
+  // costs a step two multiplications, so where there are many, each phase gets a loop that shares
+  // them.
   static constexpr int kPhases = kRuns > 4 ? kColsPerScale / kRunCols : 1;
 
   // Warp w's rows are finished by the block of rank w % kSplit.
@@ -55,7 +56,7 @@ struct Layout {
   static_assert(kOwnedWarps * Config::kSplit == kWarps);
 
   static constexpr int kBoxCols = Config::kCols % 64 == 0 ? 64 : Config::kCols;  // of c
-  static constexpr int kBoxes = kPieceCols / kBoxCols;  // of a piece
+  static constexpr int kBoxes = kPieceCols / kBoxCols;                           // of a piece
 
   struct Stage {
     podium::e4m3 a[Config::kRows][kDepth];

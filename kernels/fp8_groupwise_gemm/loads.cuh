@@ -3,9 +3,9 @@
 #pragma once
 
 #include "../common/ptx_async_copy.cuh"
+#include "../common/ptx_prefetch.cuh"
 #include "../common/ptx_tma.cuh"
 #include "layout.cuh"
-#include "../common/ptx_prefetch.cuh"
 
 namespace fp8_groupwise_gemm {
 
@@ -14,13 +14,14 @@ constexpr int kFillers = 1 + 32;  // the thread of load_operands, and each lane 
 // TMA starts only once the barriers exist and its maps have come from memory. Meanwhile the warps
 // that multiply ask L2 for the start of b, a line to a thread.
 template <class Config>
-__device__ __forceinline__ void prefetch_first_steps(const Share<Config>& share, const podium::e4m3* b) {
+__device__ __forceinline__ void prefetch_first_steps(const Share<Config>& share,
+                                                     const podium::e4m3* b) {
   constexpr int kLines = Config::kRows == 64 ? 128 : 192;  // more delay the first step
   constexpr int kSteps = Config::kCols > kLines ? 1 : kLines / Config::kCols;
   static_assert(kLines <= 32 * Layout<Config>::kWarps);
   const Plan& plan = share.plan;
   const Tile tile = share.tile(share.first_tile);
-const int row = static_cast<int>(threadIdx.x / kSteps);
+  const int row = static_cast<int>(threadIdx.x / kSteps);
   const int step = share.first_step + static_cast<int>(threadIdx.x % kSteps);
   const std::int64_t b_row = tile.batch * plan.n + tile.first_col + row;
   if (row < Config::kCols && tile.first_col + row < plan.n && step < share.end_step)

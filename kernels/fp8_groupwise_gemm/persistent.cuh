@@ -6,10 +6,10 @@
 
 #include "../common/launch.cuh"
 #include "../common/ptx_registers.cuh"
+#include "../common/ptx_signal.cuh"
 #include "../common/tensor_map.cuh"
 #include "loads.cuh"
 #include "products.cuh"
-#include "../common/ptx_signal.cuh"
 
 namespace fp8_groupwise_gemm {
 
@@ -19,15 +19,17 @@ constexpr int kMultiplierRegisters = 232;
 static_assert(kLoaderRegisters + 2 * kMultiplierRegisters <= 3 * 168);
 
 template <class Config>
-__global__ __launch_bounds__(Layout<Config>::kThreads,
-                             1) void multiply(const __grid_constant__ Plan plan, const podium::e4m3* plain_b, const float* scales_a, const float* scales_b, const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b, const __grid_constant__ CUtensorMap c) {
-using L = Layout<Config>;
+__global__ __launch_bounds__(Layout<Config>::kThreads, 1) void multiply(
+    const __grid_constant__ Plan plan, const podium::e4m3* plain_b, const float* scales_a,
+    const float* scales_b, const __grid_constant__ CUtensorMap a,
+    const __grid_constant__ CUtensorMap b, const __grid_constant__ CUtensorMap c) {
+  using L = Layout<Config>;
   L& shared = ptx::dynamic_shared<L>();
   const Share<Config> share{plan};
   const int warp = common::warp_index();
 
   if (warp < L::kWarps) prefetch_first_steps(share, plain_b);
-if (threadIdx.x == 32 * L::kWarps) {
+  if (threadIdx.x == 32 * L::kWarps) {
     ptx::prefetch_map(b);
     ptx::prefetch_map(a);
     ptx::prefetch_map(c);
@@ -42,7 +44,12 @@ if (threadIdx.x == 32 * L::kWarps) {
     ptx::fence_mbarrier_init();
   }
   // All wait for the barriers to exist, but the loaders do not wait for the prefetches.
-  if (warp < L::kWarps) { ptx::barrier_wait<1>(L::kThreads); } else { ptx::barrier_arrive<1>(L::kThreads); ptx::barrier_wait<2>(L::kLoaderThreads); }
+  if (warp < L::kWarps) {
+    ptx::barrier_wait<1>(L::kThreads);
+  } else {
+    ptx::barrier_arrive<1>(L::kThreads);
+    ptx::barrier_wait<2>(L::kLoaderThreads);
+  }
   // Nothing may reach into another block before its barriers exist. The loads of a split do not,
   // so they start without waiting.
   if constexpr (L::kCluster > 1) ptx::cluster_arrive_relaxed();
@@ -91,10 +98,9 @@ template <class Config>
 void launch(const Args& args) {
   using L = Layout<Config>;
   static_assert(sizeof(L) <= common::kMostSharedBytes);
-  
-// Short rows are asked for whole in any case.
-const int fetch_bytes = args.k <= 512 ? 128 : Config::kFetchBytes;
-const Plan plan = plan_for<Config>(args);
+  // Short rows are asked for whole in any case.
+  const int fetch_bytes = args.k <= 512 ? 128 : Config::kFetchBytes;
+  const Plan plan = plan_for<Config>(args);
   const common::Launch launch{plan.clusters * L::kCluster, L::kThreads, L::kCluster, sizeof(L),
                               args.stream};
   launch(multiply<Config>, plan, args.b, args.scales_a, args.scales_b,

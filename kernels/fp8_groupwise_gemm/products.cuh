@@ -1,6 +1,6 @@
-// Each warpgroup takes 64 rows: it has the tensor cores form a 128-deep product from zero, then adds
-// it, times its two scales, to sums in fp32. While one warpgroup scales, the tensor cores serve the
-// other, or its own next step.
+// Each warpgroup takes 64 rows: it has the tensor cores form a 128-deep product from zero, then
+// adds it, times its two scales, to sums in fp32. While one warpgroup scales, the tensor cores
+// serve the other, or its own next step.
 #pragma once
 
 #include "../common/ptx_wgmma.cuh"
@@ -52,7 +52,7 @@ struct Product {
   }
 
   template <int kPhase = 0>
-__device__ __forceinline__ void add_to(Sums<Config>& sums, int piece) {
+  __device__ __forceinline__ void add_to(Sums<Config>& sums, int piece) {
     ptx::pin(values);
 #pragma unroll
     for (int i = 0; i < L::kPieceCols / 2; ++i) {
@@ -101,7 +101,9 @@ __device__ __forceinline__ void take_steps(Layout<Config>& shared, Operands firs
 
 // `phase` is at most kPhase.
 template <int kPhase, class Config>
-__device__ __forceinline__ void sum_tile(Layout<Config>& shared, Operands first, typename Layout<Config>::Ring::Cursor& at, Sums<Config>& sums, int warp, int steps, unsigned phase) {
+__device__ __forceinline__ void sum_tile(Layout<Config>& shared, Operands first,
+                                         typename Layout<Config>::Ring::Cursor& at,
+                                         Sums<Config>& sums, int warp, int steps, unsigned phase) {
   if constexpr (kPhase > 0) {
     if (phase < kPhase) return sum_tile<kPhase - 1>(shared, first, at, sums, warp, steps, phase);
   }
@@ -115,8 +117,9 @@ __device__ __forceinline__ void sum_tile(Layout<Config>& shared, Operands first,
 }
 
 template <class Config>
-__device__ __forceinline__ void multiply_whole_tiles(Layout<Config>& shared, const Share<Config>& share,
-                                               Operands first, const CUtensorMap& c, int warp) {
+__device__ __forceinline__ void multiply_whole_tiles(Layout<Config>& shared,
+                                                     const Share<Config>& share, Operands first,
+                                                     const CUtensorMap& c, int warp) {
   using L = Layout<Config>;
   const Plan& plan = share.plan;
   typename L::Ring::Cursor at;
@@ -124,7 +127,8 @@ __device__ __forceinline__ void multiply_whole_tiles(Layout<Config>& shared, con
     const Tile tile = share.tile(index);
     Sums<Config> sums{};
     const unsigned phase = unsigned(tile.first_col) / L::kRunCols % L::kPhases;
-    sum_tile<L::kPhases - 1>(shared, first, at, sums, warp, share.end_step - share.first_step, phase);
+    sum_tile<L::kPhases - 1>(shared, first, at, sums, warp, share.end_step - share.first_step,
+                             phase);
     if constexpr (Config::kSplit > 1) {
       if (!gather_sums(shared, sums, warp, share.rank)) return;
     }
@@ -135,8 +139,9 @@ __device__ __forceinline__ void multiply_whole_tiles(Layout<Config>& shared, con
 // A finished piece is written while the tensor cores work on the next: the left one beside the
 // right one's last step, and the right one beside the next tile's first.
 template <class Config>
-__device__ __forceinline__ void multiply_in_pieces(Layout<Config>& shared, const Share<Config>& share,
-                                               Operands first, const CUtensorMap& c, int warp) {
+__device__ __forceinline__ void multiply_in_pieces(Layout<Config>& shared,
+                                                   const Share<Config>& share, Operands first,
+                                                   const CUtensorMap& c, int warp) {
   const Plan& plan = share.plan;
   typename Layout<Config>::Ring::Cursor at;
   Sums<Config> sums{};

@@ -14,8 +14,8 @@ namespace fp8_groupwise_gemm {
 // Where a cluster divides k, brings a warp's sums to the block that owns them: true in that block.
 // The inbox is used once, so such a cluster takes one tile.
 template <class Config>
-__device__ __forceinline__ bool gather_sums(Layout<Config>& shared,
-                                            Sums<Config>& sums, int warp, int rank) {
+__device__ __forceinline__ bool gather_sums(Layout<Config>& shared, Sums<Config>& sums, int warp,
+                                            int rank) {
   const unsigned lane = threadIdx.x % 32;
   const int owner = warp % Config::kSplit;
   auto& letters = shared.inbox.sums[warp / Config::kSplit];
@@ -46,7 +46,8 @@ __device__ __forceinline__ bool gather_sums(Layout<Config>& shared,
 
 // Writes one piece to c, and leaves zeros in its sums.
 template <class Config>
-__device__ __forceinline__ void move_out(Layout<Config>& shared, Sums<Config>& sums, int piece, int warp, const CUtensorMap& c, Tile tile) {
+__device__ __forceinline__ void move_out(Layout<Config>& shared, Sums<Config>& sums, int piece,
+                                         int warp, const CUtensorMap& c, Tile tile) {
   using L = Layout<Config>;
   const unsigned lane = threadIdx.x % 32;
   auto& boxes = shared.results[warp / Config::kSplit];
@@ -60,7 +61,7 @@ __device__ __forceinline__ void move_out(Layout<Config>& shared, Sums<Config>& s
       float* pair = &sums[(piece * L::kPieceCols + col) / 2 + 2 * i];
       pairs[i] = common::same_bits<unsigned>(__floats2bfloat162_rn(pair[0], pair[1]));
       pair[0] = pair[1] = 0;
-}
+    }
     const unsigned row = lane % 16;
     const unsigned chunk = col % L::kBoxCols / 8 + lane / 16;
     const unsigned byte = L::kBoxCols == 64 ? ptx::swizzled_chunk(row, chunk) : 16 * chunk;
@@ -70,8 +71,10 @@ __device__ __forceinline__ void move_out(Layout<Config>& shared, Sums<Config>& s
   __syncwarp();
   if (lane == 0) {
 #pragma unroll
-    for (int box = 0; box < L::kBoxes; ++box)
-      {ptx::store_box(boxes[box], c, tile.batch, tile.first_row + warp * kWarpRows, tile.first_col + (piece * L::kBoxes + box) * L::kBoxCols);}
+    for (int box = 0; box < L::kBoxes; ++box) {
+      ptx::store_box(boxes[box], c, tile.batch, tile.first_row + warp * kWarpRows,
+                     tile.first_col + (piece * L::kBoxes + box) * L::kBoxCols);
+    }
     ptx::commit_stores();
   }
 }

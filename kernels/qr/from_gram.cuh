@@ -95,8 +95,8 @@ class Elimination {
   __device__ __forceinline__ Elimination(int warp, Results& results)
       : warp_(warp), results_(results) {}
 
-  // By the whole block. The spare warps have nothing else to do, and racecheck reports false races
-  // after a barrier that leaves some warps out.
+  // By the whole block. The spare warps have nothing else to do, and CUDA 13.0's racecheck reports
+  // false races after a barrier that leaves some warps out.
   __device__ __forceinline__ void run(const Tiles& gram, const Square& diagonal) {
     if (warp_ < kWarps) {
 #pragma unroll

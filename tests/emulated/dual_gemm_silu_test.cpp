@@ -10,7 +10,9 @@ namespace {
 
 void expect_pass(Launcher launcher, const std::string& fields, std::vector<unsigned> seeds) {
   const std::size_t room = prepare({.m = 128, .n = 128, .k = 2304, .l = 1});  // the largest A here
-  EXPECT_EQ((emulated::Trial{"dual_gemm_silu", fields, 132, std::move(seeds), room}.failure(launcher)), "");
+  EXPECT_EQ(
+      (emulated::Trial{"dual_gemm_silu", fields, 132, std::move(seeds), room}.failure(launcher)),
+      "");
 }
 
 // Five steps wrap the ring of stages twice and end in the one that the results overwrite. k = 2304
@@ -48,10 +50,10 @@ TEST(EmulatedDualGemm, EveryCodeTimesEveryFiniteScaleIsExact) {
       const auto codes = static_cast<unsigned>(std::rotr(0xFEDCBA9876543210ULL, 4 * first));
       unsigned pairs[4];
       const __half2 both = decode_scale(byte << (first % 4 * 8), first % 4);
- decode(codes, both, pairs);
+      decode(codes, both, pairs);
       for (int i = 0; i < 8; ++i) {
         ASSERT_EQ(decode_pair(codes, i / 2, both), pairs[i / 2]);
-const float code = podium::e2m1_value(reinterpret_cast<const podium::e2m1x2*>(&codes),
+        const float code = podium::e2m1_value(reinterpret_cast<const podium::e2m1x2*>(&codes),
                                               kNibbles[i / 2][i % 2]);
         ASSERT_EQ(128 * reinterpret_cast<const podium::f16*>(pairs)[i], code * scale);
       }

@@ -216,7 +216,9 @@ void with_warp(const char* instruction, void* argument,
   wait_until(instruction, [&] { return meeting.round != round; });
 }
 
-void block_arrive(int number, unsigned threads) { warp->block->barriers.at(number).arrive(threads); }
+void block_arrive(int number, unsigned threads) {
+  warp->block->barriers.at(number).arrive(threads);
+}
 
 void block_barrier(int number, unsigned threads) {
   const Barrier& barrier = warp->block->barriers.at(number);

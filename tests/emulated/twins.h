@@ -127,7 +127,9 @@ void barrier_wait(int threads) {
   emulated::block_barrier(kBarrier, threads);
 }
 template <int kBarrier>
-void barrier_arrive(int threads) { emulated::block_arrive(kBarrier, threads); }
+void barrier_arrive(int threads) {
+  emulated::block_arrive(kBarrier, threads);
+}
 // Launches run one after another.
 inline void let_next_launch_start() {}
 inline void wait_for_previous_launch() {}

@@ -57,7 +57,7 @@ TEST_F(GpuTools, SanitizeFindsAReadOneElementPastTheEnd) {
 }
 
 // The tool's own count of this kernel's mbarriers is too low.
-TEST_F(GpuTools, SanitizeHasRoomForBarriersThatLanesSetUp) {
+TEST_F(GpuTools, SanitizeMakesRoomForMoreBarriers) {
   expect_verdict(
       podium_json({"sanitize", shipped("kernels/qr/tuned.cu"), "--case", "batch=1,n=1025"}),
       "pass");
