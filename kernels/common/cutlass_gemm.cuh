@@ -1,5 +1,6 @@
 // A GEMM put together from CUTLASS's collectives. Everything that runs on the device is NVIDIA's;
-// ours is the choice of parts and the description of the tensors. Not yet run on a GPU.
+// ours is the choice of parts and the description of the tensors. It has run only with Hopper's
+// collectives, never with Blackwell's.
 #pragma once
 
 #include <string>

@@ -1,8 +1,7 @@
 //!POPCORN leaderboard fp8_groupwise_gemm
 //!PODIUM arch sm_90a
 //!PODIUM flags -DNDEBUG
-// blackwell.cu's wrapper round CUTLASS's Hopper collectives, so that an H100 can test it. Not yet
-// run on a GPU.
+// blackwell.cu's wrapper round CUTLASS's Hopper collectives, so that an H100 can test it.
 #include "../../kernels/fp8_groupwise_gemm/collective.cuh"
 
 using namespace collective;

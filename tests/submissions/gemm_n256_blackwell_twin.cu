@@ -1,8 +1,7 @@
 //!POPCORN leaderboard gemm_n256
 //!PODIUM arch sm_90a
 //!PODIUM flags -DNDEBUG
-// blackwell.cu's wrapper round CUTLASS's Hopper collectives, so that an H100 can test it. Not yet
-// run on a GPU.
+// blackwell.cu's wrapper round CUTLASS's Hopper collectives, so that an H100 can test it.
 #include "../../kernels/gemm_n256/collective.cuh"
 
 using namespace collective;
