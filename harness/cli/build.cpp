@@ -25,6 +25,48 @@ std::vector<std::string> targets_to_build(const Options& options, const Submissi
   return options.architectures.empty() ? contest_targets(submission) : options.architectures;
 }
 
+void refuse_other_targets(const Submission& submission, const std::vector<std::string>& targets,
+                          Result& result) {
+  const auto& needed = submission.directives.architectures;
+  if (needed.empty() || submission.language != Language::cuda) return;
+  for (const auto& target : targets) {
+    if (std::ranges::count(needed, target) == 0)
+      result.fail({Verdict::unsupported,
+                   fmt::format("{} needs {}, not {}", result.file, join(needed, " or "), target)});
+  }
+}
+
+Json describe_build(const std::string& target, const Program& program) {
+  Json kernels = Json::array();
+  for (const KernelResources& k : kernel_resources(program.log)) {
+    kernels.push_back({{"name", k.name},
+                       {"registers", k.registers},
+                       {"shared_bytes", k.shared_bytes},
+                       {"stack_bytes", k.stack_bytes},
+                       {"spill_store_bytes", k.spill_store_bytes},
+                       {"spill_load_bytes", k.spill_load_bytes}});
+  }
+  return {{"arch", target.empty() ? "cpu" : target},
+          {"verdict", name_of(program.failure ? program.failure->verdict : Verdict::pass)},
+          {"cached", program.cached},
+          {"binary", program.binary},
+          {"libraries", program.libraries},
+          {"kernels", kernels},
+          {"log", diagnostics_of(program.log)}};
+}
+
+void add_kernels(report::Table& table, const std::string& target, const Program& program) {
+  for (const KernelResources& k : kernel_resources(program.log)) {
+    table.add({target,
+               one_line(k.name, 80),
+               std::to_string(k.registers),
+               format_bytes(k.shared_bytes),
+               format_bytes(k.stack_bytes),
+               {format_bytes(k.spill_store_bytes),
+                k.spill_store_bytes > 0 ? report::Tone::notice : report::Tone::plain}});
+  }
+}
+
 }  // namespace
 
 int build_command(const Options& options) {
@@ -34,14 +76,7 @@ int build_command(const Options& options) {
   const Spec spec = spec_for(options, submission);
   const auto targets = targets_to_build(options, submission);
   Result result{.problem = spec.name, .file = options.file};
-  if (const auto& needed = submission.directives.architectures;
-      !needed.empty() && submission.language == Language::cuda) {
-    for (const auto& target : targets) {
-      if (std::ranges::count(needed, target) == 0)
-        result.fail({Verdict::unsupported, fmt::format("{} needs {}, not {}", options.file,
-                                                       join(needed, " or "), target)});
-    }
-  }
+  refuse_other_targets(submission, targets, result);
   show_progress("building " + options.file, 0, 0);
   std::vector<Program> programs;
   const auto fault = guarded([&] {
@@ -58,30 +93,8 @@ int build_command(const Options& options) {
     const std::string diagnostics = diagnostics_of(program.log);
     if (diagnostics != std::exchange(shown, diagnostics)) print_log(diagnostics);
     if (program.failure) result.fail(*program.failure);
-    Json kernels = Json::array();
-    for (const KernelResources& k : kernel_resources(program.log)) {
-      table.add({targets[i],
-                 one_line(k.name, 80),
-                 std::to_string(k.registers),
-                 format_bytes(k.shared_bytes),
-                 format_bytes(k.stack_bytes),
-                 {format_bytes(k.spill_store_bytes),
-                  k.spill_store_bytes > 0 ? report::Tone::notice : report::Tone::plain}});
-      kernels.push_back({{"name", k.name},
-                         {"registers", k.registers},
-                         {"shared_bytes", k.shared_bytes},
-                         {"stack_bytes", k.stack_bytes},
-                         {"spill_store_bytes", k.spill_store_bytes},
-                         {"spill_load_bytes", k.spill_load_bytes}});
-    }
-    builds.push_back(
-        {{"arch", targets[i].empty() ? "cpu" : targets[i]},
-         {"verdict", name_of(program.failure ? program.failure->verdict : Verdict::pass)},
-         {"cached", program.cached},
-         {"binary", program.binary},
-         {"libraries", program.libraries},
-         {"kernels", kernels},
-         {"log", diagnostics}});
+    add_kernels(table, targets[i], program);
+    builds.push_back(describe_build(targets[i], program));
   }
   print_report(options, [&](const auto& style) {
     return (table.empty() ? "" : table.text(style) + "\n") +

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "stats/comparison.h"
@@ -68,6 +69,20 @@ void add_audits(const Runs& audits, const std::string& suite, BoardEntry& entry)
   }
 }
 
+void add_baseline(const std::map<std::string, Runs>& sources, Board& board) {
+  std::set<double> scores;  // runs that were judged together share one measurement
+  for (const auto& [source, runs] : sources) {
+    for (const RunSummary* run : runs) {
+      if (counts(*run) && run->baseline_score_us) scores.insert(*run->baseline_score_us);
+    }
+  }
+  if (scores.empty()) return;
+  BoardEntry& baseline =
+      board.ranked.emplace_back(BoardEntry{.name = "baseline", .is_baseline = true});
+  pool({scores.begin(), scores.end()}, 0, baseline);
+  board.baseline_score_us = baseline.score_us;
+}
+
 // An entry shares a rank with the first of its group, never merely with its neighbour, so that a
 // chain of small steps cannot tie the best with the worst.
 void rank(std::vector<BoardEntry>& entries) {
@@ -104,25 +119,13 @@ std::vector<Board> make_boards(const std::vector<RunSummary>& runs) {
   std::vector<Board> boards;
   for (const auto& [key, sources] : by_board) {
     Board& board = boards.emplace_back(Board{key});
-    std::vector<double> baselines;
     for (const auto& [source, its_runs] : sources) {
       BoardEntry entry = entry_of(its_runs);
       if (const auto found = audits.find(audit_key(key, source)); found != audits.end())
         add_audits(found->second, key.suite, entry);
       (entry.score_us > 0 ? board.ranked : board.unranked).push_back(std::move(entry));
-      for (const RunSummary* run : its_runs) {
-        if (counts(*run) && run->baseline_score_us) baselines.push_back(*run->baseline_score_us);
-      }
     }
-    // Runs that were judged together share one measurement of the baseline.
-    std::ranges::sort(baselines);
-    baselines.erase(std::unique(baselines.begin(), baselines.end()), baselines.end());
-    if (!baselines.empty()) {
-      BoardEntry& baseline =
-          board.ranked.emplace_back(BoardEntry{.name = "baseline", .is_baseline = true});
-      pool(baselines, 0, baseline);
-      board.baseline_score_us = baseline.score_us;
-    }
+    add_baseline(sources, board);
     rank(board.ranked);
     std::ranges::sort(board.unranked, std::greater{}, &BoardEntry::run_id);
   }
