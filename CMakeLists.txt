@@ -33,6 +33,7 @@ set(PODIUM_RESOURCES share/podium)
 set(PODIUM_HELPERS libexec/podium)
 get_target_property(PODIUM_EIGEN_DIR Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 configure_file(cmake/build_config.h.in generated/build_config.h @ONLY)
+configure_file(cmake/source_dir.h.in generated/source_dir.h @ONLY)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -7,6 +7,7 @@
 #include "build_config.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "source_dir.h"
 
 namespace podium {
 
