@@ -38,6 +38,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # the toolkit is seldom on the loader's path
+# Otherwise CMake pads the path with an empty entry, which the loader takes for the working folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 add_subdirectory(harness)
 add_subdirectory(reference)

@@ -40,6 +40,16 @@ TEST_F(Containment, TheWorkerAndTheCompilerSeeNoSecrets) {
   EXPECT_FALSE(fs::exists(path("scratch file")));
 }
 
+TEST_F(Containment, NoLibraryIsLoadedFromTheWorkingFolder) {
+  environment.erase("LD_LIBRARY_PATH");
+  write("libstdc++.so.6", "not a library");
+  for (const char* program : {"podium", "podium-confine", "podium-worker"}) {
+    Command command = podium_command({});
+    command.arguments = {paths::helper(program)};
+    EXPECT_THAT(execute(command).err, Not(HasSubstr("libstdc++"))) << program;
+  }
+}
+
 TEST_F(Containment, ACleanUpShellHoldsNoSecrets) {
   ::setenv("DEPLOY_TOKEN", "secret", 1);
   {
