@@ -5,5 +5,5 @@ list(FILTER sources EXCLUDE REGEX "/baseline\\.cu$")
 add_library(podium_reference OBJECT ${sources})
 target_include_directories(podium_reference PUBLIC .)
 target_compile_options(podium_reference PRIVATE "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O2,-O2>" -DNDEBUG)
-target_link_libraries(podium_reference PUBLIC podium_problem CUDA::cublas CUDA::cusolver PRIVATE Eigen3::Eigen)
+target_link_libraries(podium_reference PUBLIC podium_problem PRIVATE ${CMAKE_DL_LIBS} Eigen3::Eigen)
 set_target_properties(podium_reference PROPERTIES UNITY_BUILD OFF)  # problems choose their names freely
