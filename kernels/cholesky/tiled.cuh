@@ -102,18 +102,20 @@ inline int multiprocessors() {
   return count;
 }
 
-inline unsigned blocks_for(const Workspace& work, const Pass& pass, int blocks_per_sm) {
+template <class Config>
+unsigned blocks_for(const Workspace& work, const Pass& pass, int wanted_per_sm) {
+  static const int most_per_sm =
+      std::clamp(common::blocks_that_fit(sizeof(Layout<Config>)), 1, int{Config::kBlocksPerSm});
   return std::min<unsigned>(pass.tickets(work.batch, work.tiles),
-                            multiprocessors() * blocks_per_sm);
+                            multiprocessors() * std::min(wanted_per_sm, most_per_sm));
 }
 
 template <class Config>
 void launch_pass(const Args& args, const Workspace& work, const Pass& pass, int blocks_per_sm) {
-  const common::Launch launch{
-      .grid = blocks_for(work, pass, std::min(blocks_per_sm, Config::kBlocksPerSm)),
-      .threads = kThreads,
-      .shared_bytes = sizeof(Layout<Config>),
-      .stream = args.stream};
+  const common::Launch launch{.grid = blocks_for<Config>(work, pass, blocks_per_sm),
+                              .threads = kThreads,
+                              .shared_bytes = sizeof(Layout<Config>),
+                              .stream = args.stream};
   if (args.n % kTile == 0)
     return launch(factor<Config, false>, first_matrix<false>(args), work, pass);
   launch(factor<Config, true>, first_matrix<true>(args), work, pass);
@@ -122,11 +124,12 @@ void launch_pass(const Args& args, const Workspace& work, const Pass& pass, int 
 inline void launch_redo(const Args& args, const Workspace& work) {
   const Pass pass{.end = work.tiles, .group = work.batch};
   // Waiting on the device hides most of the cost of a launch.
-  const common::Launch launch{.grid = blocks_for(work, pass, SplitProducts::kBlocksPerSm),
-                              .threads = kThreads,
-                              .shared_bytes = sizeof(Layout<SplitProducts>),
-                              .stream = args.stream,
-                              .starts_early = true};
+  const common::Launch launch{
+      .grid = blocks_for<SplitProducts>(work, pass, SplitProducts::kBlocksPerSm),
+      .threads = kThreads,
+      .shared_bytes = sizeof(Layout<SplitProducts>),
+      .stream = args.stream,
+      .starts_early = true};
   launch(redo, first_matrix<true>(args), work, pass);
 }
 

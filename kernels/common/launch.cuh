@@ -10,12 +10,20 @@ __host__ __device__ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t
   return (a + b - 1) / b;
 }
 
-inline int multiprocessors() {
+inline int device_attribute(cudaDeviceAttr attribute) {
   int device = 0;
-  int count = 0;
+  int value = 0;
   cudaGetDevice(&device);
-  cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
-  return count;
+  cudaDeviceGetAttribute(&value, attribute, device);
+  return value;
+}
+
+inline int multiprocessors() { return device_attribute(cudaDevAttrMultiProcessorCount); }
+
+// How many blocks of this size a multiprocessor's shared memory holds.
+inline int blocks_that_fit(int shared_bytes) {
+  return device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) /
+         (shared_bytes + device_attribute(cudaDevAttrReservedSharedMemoryPerBlock));
 }
 
 struct Launch {

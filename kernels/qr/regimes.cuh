@@ -16,7 +16,7 @@ inline std::size_t prepare_regime(const podium::qr::Shape& shape) {
 // Launches the first of these teams that has room for a strip.
 template <class Accuracy, class... Teams>
 bool launch_strips(const podium::qr::Args& args) {
-  return ((args.n <= Teams::kMostRows && (strips::launch<Teams, Accuracy>(args), true)) || ...);
+  return ((strips::has_room<Teams>(args) && (strips::launch<Teams, Accuracy>(args), true)) || ...);
 }
 
 template <class Accuracy>

@@ -462,9 +462,15 @@ struct Layout {
   std::size_t end;
 };
 
+template <class Config>
+bool has_room(const podium::qr::Shape& shape) {
+  static const bool fits = common::blocks_that_fit(sizeof(Shared<Config>)) > 0;
+  return fits && shape.n <= Config::kMostRows;
+}
+
 template <class Config, class Accuracy>
 void launch(const podium::qr::Args& args) {
-  // An SM of either architecture has 228 KiB, of which each block loses one.
+  // The teams are sized for the H100 and B200, whose SMs have 228 KiB, of which a block loses one.
   static_assert((sizeof(Shared<Config>) + 1024) * Config::kBlocksPerSm <= 228 * 1024);
   const Layout layout(args);
   char* base = static_cast<char*>(args.workspace);
