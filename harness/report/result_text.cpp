@@ -14,6 +14,11 @@ Cell gate_cell(std::optional<double> used, Tone over) {
   return {format_share(used), used.value_or(0) > 1 ? over : Tone::plain};
 }
 
+// The share of the gate that decides the verdict.
+double deciding_share(const Result& result, const CaseResult& c) {
+  return std::max(c.gate_used, result.strict ? c.strict_gate_used.value_or(0) : 0);
+}
+
 std::string tests_text(const Result& result, const Style& style) {
   Table table({"test", "verdict", ">gate", ">strict", ">from fp64 factor"});
   std::size_t passed = 0;
@@ -21,7 +26,7 @@ std::string tests_text(const Result& result, const Style& style) {
   for (const CaseResult& c : result.cases) {
     if (c.kind != CaseKind::test) continue;
     passed += c.verdict == Verdict::pass ? 1 : 0;
-    worst = std::max(worst, c.gate_used);
+    worst = std::max(worst, deciding_share(result, c));
     const bool checked = c.verdict == Verdict::pass || c.verdict == Verdict::wrong_answer;
     table.add({c.name, verdict_cell(c.verdict),
                checked ? gate_cell(c.gate_used, Tone::bad) : Cell(""),
@@ -30,13 +35,13 @@ std::string tests_text(const Result& result, const Style& style) {
   }
   if (table.empty()) return "";
   if (result.cases.back().kind == CaseKind::test) return table.text(style) + "\n";
-  return fmt::format("  {} passed, using up to {} of the gate\n\n", count_of(passed, "test"),
-                     format_share(worst));
+  return fmt::format("  {} passed, using up to {} of the {}gate\n\n", count_of(passed, "test"),
+                     format_share(worst), result.strict ? "strict " : "");
 }
 
 std::string ranked_text(const Result& result, const Style& style) {
-  Table table({"case", ">time", ">spread", ">baseline", ">speed-up", ">rate", ">roofline", ">gate",
-               "verdict"});
+  Table table({"case", ">time", ">spread", ">baseline", ">speed-up", ">rate", ">roofline",
+               result.strict ? ">strict" : ">gate", "verdict"});
   for (const CaseResult& c : result.cases) {
     if (c.kind != CaseKind::benchmark) continue;
     const auto speedup = c.speedup();
@@ -47,7 +52,7 @@ std::string ranked_text(const Result& result, const Style& style) {
                {format_factor(speedup), speedup.value_or(1) >= 1 ? Tone::good : Tone::notice},
                format_rate(c),
                c.median_us ? format_share(c.floor_us / *c.median_us) : "",
-               gate_cell(c.gate_used, Tone::bad),
+               gate_cell(deciding_share(result, c), Tone::bad),
                c.verdict == Verdict::pass ? Cell("") : verdict_cell(c.verdict)});
   }
   return table.empty() ? "" : table.text(style) + "\n";

@@ -1,6 +1,7 @@
 // The commands as a user meets them.
 #include <numeric>
 
+#include "report/units.h"
 #include "spec/catalog.h"
 #include "support/entries.h"
 
@@ -133,6 +134,16 @@ TEST_F(Commands, EveryResultSaysWhetherItWouldPassStrict) {
   expect_verdict(podium_json(Words{"run", rounded, "--strict"} + large), "wrong_answer",
                  {"strict gate"});
   EXPECT_EQ(podium_json(Words{"run", entry("solve(args);")} + large).json["passes_strict"], true);
+}
+
+TEST_F(Commands, UnderStrictTheTableShowsTheGateThatDecides) {
+  const Outcome outcome =
+      podium({"run", entry("solve(args);"), "--strict", "--mode", "benchmark", "--no-baseline",
+              "--case", "batch=1,n=64", "--json", "result.json"});
+  const Json timed = Json::parse(read("result.json"))["cases"][0];
+  const std::string share = report::format_share(timed["strict_gate_used"].get<double>());
+  ASSERT_NE(share, report::format_share(timed["gate_used"].get<double>()));
+  EXPECT_THAT(outcome.out, ContainsRegex("strict\n.* " + share + "\n"));
 }
 
 TEST_F(Commands, CheckProblemFindsAGateThatAcceptsAnything) {
