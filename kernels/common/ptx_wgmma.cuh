@@ -62,10 +62,6 @@ __device__ __forceinline__ void pin(unsigned (&operand)[kCount]) {
 #define PTX_SUMS_208 PTX_SUMS_192, PTX_EIGHT(96)
 #define PTX_NAMES_224 PTX_NAMES_208 ", %104, %105, %106, %107, %108, %109, %110, %111"
 #define PTX_SUMS_224 PTX_SUMS_208, PTX_EIGHT(104)
-#define PTX_NAMES_240 PTX_NAMES_224 ", %112, %113, %114, %115, %116, %117, %118, %119"
-#define PTX_SUMS_240 PTX_SUMS_224, PTX_EIGHT(112)
-#define PTX_NAMES_256 PTX_NAMES_240 ", %120, %121, %122, %123, %124, %125, %126, %127"
-#define PTX_SUMS_256 PTX_SUMS_240, PTX_EIGHT(120)
 
 // d[64×n] += a[64×16] · b[n×16]ᵀ in fp16.
 #define PTX_DEFINE_WGMMA(n, operands)                                                             \
@@ -73,13 +69,13 @@ __device__ __forceinline__ void pin(unsigned (&operand)[kCount]) {
     asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32.f16.f16 {" PTX_NAMES_##n "}, "   \
                  operands ", 1, 1, 1, 0, 0;" : PTX_SUMS_##n : "l"(a), "l"(b));                    \
   }
+PTX_DEFINE_WGMMA(48, "%24, %25")
 PTX_DEFINE_WGMMA(64, "%32, %33")
 PTX_DEFINE_WGMMA(96, "%48, %49")
-PTX_DEFINE_WGMMA(112, "%56, %57")
 PTX_DEFINE_WGMMA(128, "%64, %65")
+PTX_DEFINE_WGMMA(160, "%80, %81")
 PTX_DEFINE_WGMMA(192, "%96, %97")
 PTX_DEFINE_WGMMA(224, "%112, %113")
-PTX_DEFINE_WGMMA(256, "%128, %129")
 
 // The same with a in registers, which must keep their values until the product has been waited for.
 // a[2·j + h] is row 16·w + 8·h + g at depths 8·j + 2·t and the next.

@@ -267,9 +267,11 @@ TEST_F(GpuFaults, ARefusedSpanTimerFallsBackWithALabel) {
                 .status,
             0);
   environment["LD_LIBRARY_PATH"] = path("").string() + ":" + environment["LD_LIBRARY_PATH"];
-  const Outcome outcome = run(entry("solve(args, args.stream);"));
+  const Outcome outcome = podium_json(
+      {"run", entry("solve(args, args.stream);"), "--mode", "benchmark", "--case", "batch=4,n=8"});
   expect_verdict(outcome, "pass");
   EXPECT_EQ(outcome.json["timer"], "events");
+  EXPECT_TRUE(outcome.json["speedup"].is_number()) << "the baseline follows it to the other timer";
   EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("ranked apart"));
 }
 

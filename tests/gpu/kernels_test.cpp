@@ -54,8 +54,10 @@ TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
       for (const int m : {edge, edge + step}) cases.push_back(fmt::format("m={}{}", m, rest));
     }
   };
-  if (GetParam().starts_with("gemm_n256"))
-    both_sides({1, 4, 16, 32, 64, 80, 448, 960, 2112, 4224, 4736, 12672, 30000}, 1, "");
+  if (GetParam().starts_with("gemm_n256")) {
+    both_sides({1, 4, 16, 32, 64, 80, 448, 720, 960, 2112, 3168, 4224, 4736, 6336}, 1, "");
+    both_sides({8448, 10560, 12672, 14784, 30000}, 1, "");
+  }
   if (GetParam().starts_with("fp8")) {
     both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
     both_sides({1, 64, 128, 640, 1024}, 1, ",n=2064,k=4224,l=1");

@@ -29,6 +29,14 @@ TEST_F(GpuPython, Fp4DecodesFromEitherKindOfScales) {
   }
 }
 
+TEST_F(GpuPython, CodeBuiltForAnotherGpuIsUnsupported) {
+  write("cholesky.py", R"(def custom_kernel(data):
+    raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+)");
+  expect_verdict(podium_json({"run", "cholesky.py", "--mode", "test"}), "unsupported",
+                 {"another GPU than"});
+}
+
 TEST_F(GpuPython, ASideStreamIsChargedWhateverTorchsTimersSay) {
   const Outcome outcome = podium_json({"run", write("cholesky.py", R"(import torch
 torch.cuda.synchronize = torch.cuda.Event.record = torch.cuda.Event.elapsed_time = lambda *_: 0
