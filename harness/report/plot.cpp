@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.h"
 #include "report/escape.h"
 
 namespace podium::report {
@@ -56,6 +57,8 @@ class Scale {
   double high_ = 0;
 };
 
+std::string pixel(double x, double y) { return fmt::format("{:.1f},{:.1f}", x, y); }
+
 }  // namespace
 
 std::string plot_svg(const std::vector<Trace>& traces, const Axis& x, const Axis& y) {
@@ -93,19 +96,25 @@ std::string plot_svg(const std::vector<Trace>& traces, const Axis& x, const Axis
       (kLeft + kRight) / 2, kHeight - 6, escape_xml(x.title), (kTop + kBottom) / 2,
       escape_xml(y.title));
   for (const Trace& trace : traces) {
-    std::string line;
+    std::vector<std::string> corners;
+    double level = 0;
     for (const Point& p : trace.points) {
       if (!drawable(p)) continue;
       if (trace.is_line) {
-        line += fmt::format("{:.1f},{:.1f} ", across(p.x), up(p.y));
+        level = up(p.y);
+        corners.push_back(pixel(across(p.x), level));
       } else {
         svg += fmt::format(
             R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="4"><title>{}</title></circle>)",
             trace.css_class, across(p.x), up(p.y), escape_xml(p.label));
       }
     }
-    if (trace.is_line)
-      svg += fmt::format(R"(<polyline class="{}" points="{}"/>)", trace.css_class, line);
+    if (corners.empty()) continue;
+    // A line of no length would not show, so it becomes a level across the chart.
+    if (std::ranges::adjacent_find(corners, std::not_equal_to()) == corners.end())
+      corners = {pixel(kLeft, level), pixel(kRight, level)};
+    svg +=
+        fmt::format(R"(<polyline class="{}" points="{}"/>)", trace.css_class, join(corners, " "));
   }
   return svg + "</svg>";
 }
