@@ -3,7 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
 endif()
-set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "Targets of Podium's own kernels; OFF suits any GPU from Ampere on")
+# The judge's own kernels: machine code for H100 and B200, and PTX for any other GPU.
+set(CMAKE_CUDA_ARCHITECTURES "80-virtual;90-real;100-real" CACHE STRING "Targets of Podium's own kernels")
 project(podium VERSION 0.1.0 DESCRIPTION "A judge for GPU kernel competitions" LANGUAGES CXX CUDA)
 
 option(PODIUM_TESTS "Build the tests" ON)

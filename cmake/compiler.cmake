@@ -21,12 +21,6 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options("$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-O1,-O1>")
 endif()
 
-# The judge's own kernels: PTX for any GPU, and from it machine code for H100 and B200. CMake's own
-# list of targets would have nvcc read each source once for every target.
-if(NOT CMAKE_CUDA_ARCHITECTURES)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_80,code=[compute_80,sm_90,sm_100]>")
-endif()
-
 # fmt 9 turns constexpr off for nvcc, yet relies on it in C++20.
 add_compile_definitions("$<$<COMPILE_LANGUAGE:CUDA>:FMT_USE_CONSTEXPR=1>")
 
