@@ -118,7 +118,6 @@ Environment environment_for(const Interpreter& python, const fs::path& cache, bo
       {"PYTHONUSERBASE", environment_value("PYTHONUSERBASE")
                              .value_or(environment_value("HOME").value_or("") + "/.local")},
       {"USER", "podium"},
-      {"KMP_WARNINGS", "0"},  // OpenMP complains that it may not write to /dev/shm
       {"XDG_CACHE_HOME", cache},
       {"TORCH_EXTENSIONS_DIR", cache / "extensions"},
       {"TORCHINDUCTOR_CACHE_DIR", cache / "inductor"},

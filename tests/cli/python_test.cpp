@@ -65,6 +65,7 @@ TEST_F(Python, AnEntryAsTheContestWritesThemIsTimed) {
   expect_verdict(outcome, "pass");
   EXPECT_GT(outcome.score_us(), 0);
   EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("names B200"));
+  EXPECT_EQ(outcome.json.value("log", ""), "") << "the log is for what the entry prints";
 }
 
 TEST_F(Python, ErrorsPointAtTheUsersLine) {
