@@ -8,8 +8,32 @@ namespace {
 class GpuFactorization : public GpuWorkspace, public ::testing::WithParamInterface<std::string> {
  protected:
   void expect_pass(const std::string& problem, const Words& cases) {
-    Words arguments{"run", shipped("kernels/" + problem + "/" + GetParam() + ".cu"), "--mode",
-                    "test"};
+    expect_file_passes(shipped("kernels/" + problem + "/" + GetParam() + ".cu"), cases);
+  }
+
+  // The kernel is told of, and held to, the 100 KiB of compute capabilities 8.9 and 12.0.
+  void expect_pass_in_less_shared_memory(const std::string& problem, const Words& cases) {
+    fs::copy(shipped("kernels"), path("kernels"), fs::copy_options::recursive);
+    const std::string launch = "kernels/common/launch.cuh";
+    write(launch, R"(#pragma once
+      #include <cuda_runtime.h>
+      #include <cstdlib>
+      inline void report_less(int* value, cudaDeviceAttr attribute, int device) {
+        cudaDeviceGetAttribute(value, attribute, device);
+        if (attribute == cudaDevAttrMaxSharedMemoryPerMultiprocessor) *value = 100 * 1024;
+      }
+      inline void allow_less(auto* kernel, cudaFuncAttribute attribute, int value) {
+        if (value > 99 * 1024) std::abort();
+        cudaFuncSetAttribute(kernel, attribute, value);
+      }
+      #define cudaDeviceGetAttribute report_less
+      #define cudaFuncSetAttribute allow_less
+      )" + read(launch));
+    expect_file_passes("kernels/" + problem + "/" + GetParam() + ".cu", cases);
+  }
+
+  void expect_file_passes(const std::string& file, const Words& cases) {
+    Words arguments{"run", file, "--mode", "test"};
     if (GetParam() == "accurate") arguments.emplace_back("--strict");
     for (const auto& c : cases) arguments = arguments + Words{"--case", c};
     expect_verdict(podium_json(arguments), "pass");
@@ -43,6 +67,13 @@ TEST_P(GpuFactorization, CholeskyFactorsHardMatricesAgain) {
   expect_pass("cholesky", cases);
 }
 
+TEST_P(GpuFactorization, CholeskyIsRightInLessSharedMemory) {
+  Words cases;
+  for (const int n : {32, 64, 128, 255, 512, 777, 6400})
+    cases.push_back(fmt::format("batch={},n={},family=lowrank,cond=5", n < 1000 ? 67 : 1, n));
+  expect_pass_in_less_shared_memory("cholesky", cases);
+}
+
 TEST_P(GpuFactorization, QrPassesThePublishedTests) { expect_pass("qr", {}); }
 
 TEST_P(GpuFactorization, QrIsRightOnBothSidesOfEveryRegime) {
@@ -66,6 +97,13 @@ TEST_P(GpuFactorization, QrAdaptsToHardStrips) {
       cases.push_back(fmt::format("batch=2,n={},family={},cond=12,scale=1e-6", n, family));
   }
   expect_pass("qr", cases);
+}
+
+TEST_P(GpuFactorization, QrIsRightInLessSharedMemory) {
+  Words cases;
+  for (const int n : {32, 256, 384, 512, 1024, 2048, 2049, 4097})
+    cases.push_back(fmt::format("batch={},n={},family=mixed", n < 4096 ? 3 : 1, n));
+  expect_pass_in_less_shared_memory("qr", cases);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, GpuFactorization, ::testing::Values("tuned", "accurate"),

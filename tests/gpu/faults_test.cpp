@@ -1,5 +1,7 @@
 // The faults that need a GPU: streams, graphs, the gate, and the device's own errors. Times are
 // compared only with how long a kernel was told to spin.
+#include <dlfcn.h>
+
 #include <list>
 
 #include "judge/bench.h"
@@ -255,24 +257,60 @@ TEST_F(GpuFaults, AFileForAnotherArchitectureIsUnsupported) {
                  {"needs sm_75"});
 }
 
-TEST_F(GpuFaults, ARefusedSpanTimerFallsBackWithALabel) {
-  // The worker finds a CUPTI of the test's own making, which refuses everything.
-  write("refusing.cpp", R"(extern "C" {
-    int cuptiActivityRegisterCallbacks() { return 35; }
-    int cuptiGetResultString(int, const char** text) { *text = "refused"; return 0; }
-  })");
-  write("versions", "libcupti.so.13 { global: *; };");
-  ASSERT_EQ(execute({{"g++", "-shared", "-fPIC", "refusing.cpp", "-Wl,--version-script=versions",
-                      "-o", "libcupti.so.13"}})
-                .status,
-            0);
-  environment["LD_LIBRARY_PATH"] = path("").string() + ":" + environment["LD_LIBRARY_PATH"];
-  const Outcome outcome = podium_json(
-      {"run", entry("solve(args, args.stream);"), "--mode", "benchmark", "--case", "batch=4,n=8"});
+// Workers find a CUPTI of the test's own making. It refuses an entry that defines kRefuseMe, and
+// leaves all else to the real one.
+class GpuFaultsOfCupti : public GpuFaults {
+ protected:
+  void SetUp() override {
+    GpuFaults::SetUp();
+    if (IsSkipped()) return;
+    Dl_info real{};
+    ASSERT_NE(::dladdr(::dlsym(::dlopen("libcupti.so.13", RTLD_LAZY), "cuptiGetVersion"), &real),
+              0);
+    write("choosy.cpp", R"(#include <dlfcn.h>
+      #include <fstream>
+      #include <sstream>
+      static const char* entry;
+      static void* real;
+      [[gnu::constructor]] static void start(int, char** argv) {
+        entry = argv[1];
+        real = dlopen(REAL, RTLD_NOW | RTLD_GLOBAL);
+      }
+      extern "C" int cuptiActivityRegisterCallbacks(void* lend, void* take) {
+        std::stringstream bytes;
+        bytes << std::ifstream(entry).rdbuf();
+        if (bytes.str().find("kRefuseMe") != std::string::npos) return 35;
+        return reinterpret_cast<int (*)(void*, void*)>(dlsym(real, __func__))(lend, take);
+      })");
+    write("versions", "libcupti.so.13 { global: cupti*; };");
+    ASSERT_EQ(execute({{"g++", "-shared", "-fPIC", "choosy.cpp",
+                        fmt::format("-DREAL=\"{}\"", real.dli_fname),
+                        "-Wl,--version-script=versions", "-o", "libcupti.so.13"}})
+                  .status,
+              0);
+    environment["LD_LIBRARY_PATH"] = path("").string() + ":" + environment["LD_LIBRARY_PATH"];
+    fs::rename(path(entry("solve(args, args.stream);", "bool kRefuseMe;")), path("refused.cu"));
+  }
+};
+
+TEST_F(GpuFaultsOfCupti, ARefusedSpanTimerFallsBackWithALabel) {
+  const Outcome outcome =
+      podium_json({"run", "refused.cu", "--mode", "benchmark", "--case", "batch=4,n=8"});
   expect_verdict(outcome, "pass");
   EXPECT_EQ(outcome.json["timer"], "events");
   EXPECT_TRUE(outcome.json["speedup"].is_number()) << "the baseline follows it to the other timer";
   EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("ranked apart"));
+}
+
+TEST_F(GpuFaultsOfCupti, SidesWithDifferentTimersAreNotCompared) {
+  const Words both{"compare", entry("solve(args, args.stream);"), "refused.cu", "--case",
+                   "batch=4,n=8"};
+  const Outcome mixed = podium_json(both);
+  EXPECT_EQ(mixed.status, exit_status::kCannot) << mixed;
+  EXPECT_THAT(mixed.message(), HasSubstr("add --timer events"));
+  EXPECT_TRUE(mixed.json["ratio"].is_null());
+  const Outcome alike = podium_json(both + Words{"--timer", "events", "--threshold", "200"});
+  EXPECT_EQ(alike.json["outcome"], "same") << alike;
 }
 
 }  // namespace
