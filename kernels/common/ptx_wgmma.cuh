@@ -71,6 +71,7 @@ __device__ __forceinline__ void pin(unsigned (&operand)[kCount]) {
   }
 PTX_DEFINE_WGMMA(48, "%24, %25")
 PTX_DEFINE_WGMMA(64, "%32, %33")
+PTX_DEFINE_WGMMA(80, "%40, %41")
 PTX_DEFINE_WGMMA(96, "%48, %49")
 PTX_DEFINE_WGMMA(128, "%64, %65")
 PTX_DEFINE_WGMMA(160, "%80, %81")

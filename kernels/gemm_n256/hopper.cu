@@ -10,6 +10,8 @@
 struct UpTo448  { static constexpr int kRows = 64, kCols = 128, kStages = 8, kSharers = 1, kSplit = 8, kFetchBytes = 128; };
 struct UpTo720  { static constexpr int kRows = 48, kCols = 256, kStages = 5, kSharers = 1, kSplit = 7, kFetchBytes = 128; };
 struct UpTo960  { static constexpr int kRows = 64, kCols = 256, kStages = 5, kSharers = 1, kSplit = 7, kFetchBytes = 128; };
+struct UpTo1200 { static constexpr int kRows = 80, kCols = 256, kStages = 5, kSharers = 1, kSplit = 7, kFetchBytes = 128; };
+struct UpTo1440 { static constexpr int kRows = 48, kCols = 256, kStages = 5, kSharers = 1, kSplit = 4, kFetchBytes = 128; };
 struct UpTo2112 { static constexpr int kRows = 64, kCols = 128, kStages = 8, kSharers = 1, kSplit = 2, kFetchBytes = 128; };
 struct UpTo3168 { static constexpr int kRows = 96, kCols = 128, kStages = 7, kSharers = 1, kSplit = 2, kFetchBytes = 128; };
 struct UpTo4224 { static constexpr int kRows = 64, kCols = 256, kStages = 5, kSharers = 1, kSplit = 2, kFetchBytes = 128; };
@@ -36,6 +38,8 @@ void custom_kernel(const podium::gemm_n256::Args& args) {
   if (m <= 448) return pipelined::launch<UpTo448>(args);
   if (m <= 720) return pipelined::launch<UpTo720>(args);
   if (m <= 960) return pipelined::launch<UpTo960>(args);
+  if (m <= 1200) return pipelined::launch<UpTo1200>(args);
+  if (m <= 1440) return pipelined::launch<UpTo1440>(args);
   if (m <= 2112) return pipelined::launch<UpTo2112>(args);
   if (m <= 3168) return pipelined::launch<UpTo3168>(args);
   if (m <= 4224) return pipelined::launch<UpTo4224>(args);

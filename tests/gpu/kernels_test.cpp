@@ -55,8 +55,8 @@ TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
     }
   };
   if (GetParam().starts_with("gemm_n256")) {
-    both_sides({1, 4, 16, 32, 64, 80, 448, 720, 960, 2112, 3168, 4224, 4736, 6336}, 1, "");
-    both_sides({8448, 10560, 12672, 14784, 30000}, 1, "");
+    both_sides({1, 4, 16, 32, 64, 80, 448, 720, 960, 1200, 1440, 2112, 3168, 4224}, 1, "");
+    both_sides({4736, 6336, 8448, 10560, 12672, 14784, 30000}, 1, "");
   }
   if (GetParam().starts_with("fp8")) {
     both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
