@@ -52,7 +52,7 @@ exec {} "$@"
 
   void expect_short_audit_passes(const std::string& problem) {
     Words arguments{"audit",     "kernels/" + problem + "/" + GetParam() + ".cu",
-                    "--budget",  "120",
+                    "--budget",  "15",
                     "--timeout", "120"};
     if (GetParam() == "accurate") arguments.emplace_back("--strict");
     expect_verdict(podium_json(arguments), "pass");

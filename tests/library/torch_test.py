@@ -17,6 +17,8 @@ from support import (
     qr_errors,
     randn,
 )
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._python_dispatch import TorchDispatchMode
 
 
@@ -69,6 +71,16 @@ class Derivatives(Case):
     def test_forward(self):
         self.compare(lambda f, a: torch.func.jvp(f, (a,), (a.square(),))[1])
 
+    def test_dual_tensors(self):
+        def tangent(function, a):
+            with forward_ad.dual_level():
+                return forward_ad.unpack_dual(function(forward_ad.make_dual(a, a.square()))).tangent
+
+        self.compare(tangent)
+
+    def test_gradient_of_a_vmap(self):
+        self.compare(lambda f, a: gradient(lambda x: torch.vmap(f)(x).sum(), a))
+
     def test_vmap_of_gradients(self):
         self.compare(lambda f, a: torch.vmap(torch.func.grad(f), in_dims=2)(a.movedim(0, 2)))
 
@@ -111,6 +123,11 @@ class Compiled(Case):
             self.assert_close(
                 gradient(compiled, a), gradient(lambda a: both(torch.linalg, a), a), 1e-3
             )
+
+    def test_a_trace_holds_the_operator(self):
+        traced = make_fx(lambda a: pk.cholesky_ex(a).L)(positive_definite(3))
+        a = positive_definite(3)
+        self.assertLess(cholesky_error(a, traced(a)), 1)
 
     def test_a_bad_matrix_still_raises(self):
         with self.assertRaises(torch.linalg.LinAlgError):

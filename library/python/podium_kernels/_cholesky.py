@@ -109,8 +109,13 @@ def factorize(
         raise ValueError(
             f"podium_kernels.{caller} needs square matrices, and got {a.shape[-2]} by {a.shape[-1]}"
         )
-    function = Factor if torch.compiler.is_compiling() else FactorWithTangent
-    factor, info, shifted = function.apply(a.mT if upper else a, check_errors, fast, shift)
+    a = a.mT if upper else a
+    if _operators.is_plain(a):
+        run = run_checked_cholesky if check_errors else run_cholesky
+        factor, info, shifted = run(a, fast, shift)
+    else:
+        function = Factor if torch.compiler.is_compiling() else FactorWithTangent
+        factor, info, shifted = function.apply(a, check_errors, fast, shift)
     return factor.mT if upper else factor, info, shifted
 
 

@@ -86,7 +86,7 @@ def plan_for(kernel: str, device: int, options: tuple[int, ...]) -> Plan:
 def stream_of(device: torch.device) -> int:
     if device.type != "cuda":
         raise ValueError(f"podium_kernels needs tensors on a CUDA device, and got one on {device}")
-    return int(torch.cuda.current_stream(device).cuda_stream)
+    return torch._C._cuda_getCurrentRawStream(device.index)  # makes no Stream object
 
 
 def is_capturing(device: torch.device) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 NAMESPACE = "podium_kernels"
 _library = torch.library.Library(NAMESPACE, "DEF")
@@ -33,6 +34,24 @@ def define_factorization(
 
     torch.library.register_vmap(operator, over_batch, lib=_library)
     return operator
+
+
+def is_plain(a: Tensor) -> bool:
+    """Whether nothing differentiates, traces or intercepts a call on this tensor.
+
+    Such a call can skip autograd and the dispatcher, which take longer than a small factorization.
+    """
+    return not (
+        torch.compiler.is_compiling()
+        or (a.requires_grad and torch.is_grad_enabled())
+        or type(a) is not Tensor
+        or a.is_meta
+        or a.is_neg()
+        or forward_ad._current_level >= 0
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._get_tracing_state()
+    )
 
 
 def require_matrices(caller: str, a: Tensor) -> None:

@@ -43,6 +43,10 @@ def run_qr(a: Tensor, mode: str, fast: bool) -> tuple[Tensor, Tensor, Tensor]:
 operator = _operators.define_factorization(run_qr, outputs)
 
 
+def factors(mode: str, h: Tensor, tau: Tensor, q: Tensor) -> tuple[Tensor, Tensor]:
+    return q, (h if mode == "complete" else h[..., : tau.shape[-1], :]).triu()
+
+
 def require_derivative(mode: str, r: Tensor) -> None:
     if mode == "r":
         raise RuntimeError("podium_kernels.qr has no derivative with mode='r'; use 'reduced'")
@@ -63,8 +67,7 @@ class Factors(torch.autograd.Function):
 
     @staticmethod
     def forward(a: Tensor, mode: str, fast: bool) -> Any:
-        h, tau, q = operator(a, mode, fast)
-        return q, (h if mode == "complete" else h[..., : tau.shape[-1], :]).triu()
+        return factors(mode, *operator(a, mode, fast))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, Tensor]) -> None:
@@ -129,12 +132,17 @@ def qr(A: Tensor, mode: str = "reduced", *, fast: bool = False) -> QrResult:
         raise ValueError(
             f"podium_kernels.qr has no mode {mode!r}; use 'reduced', 'complete' or 'r'"
         )
-    function = Factors if torch.compiler.is_compiling() else FactorsWithTangent
-    q, r = function.apply(A, mode, fast)
+    if _operators.is_plain(A):
+        q, r = factors(mode, *run_qr(A, mode, fast))
+    else:
+        function = Factors if torch.compiler.is_compiling() else FactorsWithTangent
+        q, r = function.apply(A, mode, fast)
     return QrResult(A.new_empty(0) if mode == "r" else q, r)
 
 
 def geqrf(input: Tensor, *, fast: bool = False) -> GeqrfResult:
     """torch.geqrf. For `fast`, see qr."""
     _operators.require_matrices("geqrf", input)
+    if _operators.is_plain(input):
+        return GeqrfResult(*run_qr(input, "r", fast)[:2])
     return GeqrfResult(*Reflectors.apply(input, fast))
