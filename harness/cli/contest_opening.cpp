@@ -47,8 +47,7 @@ class Devices {
       const auto fault = guarded([&] {
         Bench bench(device);
         const FileLock reservation = bench.reserve(show_progress);
-        if (!Witness(bench, {}).watch([] {}))
-          throw UnsupportedError("its counters gave no samples");
+        const Witness witness(bench, Witnessing::required);
       });
       if (fault)
         throw UnsupportedError(

@@ -31,8 +31,7 @@ std::string gpu_timer(const DeviceInfo& gpu) {
 std::string gpu_witness(const DeviceInfo& gpu) {
   Bench bench(gpu);
   const FileLock reservation = bench.reserve(show_progress);
-  if (!Witness(bench, {}).watch([] {}))
-    throw UnsupportedError("the GPU's counters gave no samples");
+  const Witness witness(bench, Witnessing::required);
   return "the GPU's counters can be read";
 }
 

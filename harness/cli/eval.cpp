@@ -130,7 +130,7 @@ void declare_eval(Commands& commands) {
       .required();
   eval.option("--submission", eval.options.file, "FILE",
               "The submission; submission.py by default");
-  eval.problem().inputs().limits().json().timer();
+  eval.problem().inputs().limits().json().timer().witness();
 }
 
 }  // namespace podium::cli

@@ -139,6 +139,7 @@ std::vector<std::string> judging_arguments(const Options& options) {
   if (options.with_timeline) words.emplace_back("--timeline");
   if (options.brief) words.emplace_back("--brief");
   if (options.require_witness) words.emplace_back("--require-witness");
+  if (options.no_witness) words.emplace_back("--no-witness");
   if (options.sealed) words.emplace_back("--sealed");
   if (options.strict) words.emplace_back("--strict");
   if (options.no_baseline) words.emplace_back("--no-baseline");

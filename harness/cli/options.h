@@ -40,6 +40,7 @@ struct Options {
   bool strict = false;
   bool no_baseline = false;
   bool require_witness = false;
+  bool no_witness = false;
   std::optional<double> timeout_s;
   std::optional<double> compile_timeout_s;
   std::optional<double> memory_gib;

@@ -42,7 +42,13 @@ void declare_selftest(Commands& commands) {
   auto selftest =
       commands.add("selftest", "Try every shipped problem and kernel; writes podium-selftest.json",
                    selftest_command);
-  selftest.json_by_default("podium-selftest.json").suite().device().limits().mode().timer();
+  selftest.json_by_default("podium-selftest.json")
+      .suite()
+      .device()
+      .limits()
+      .mode()
+      .timer()
+      .witness();
   selftest.named_problem("Only this problem");
 }
 

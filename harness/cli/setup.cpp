@@ -84,6 +84,8 @@ Job make_job(const Options& options, const Spec& spec, Submission submission, De
     require_own_files(submission, {options.also_readable.begin(), options.also_readable.end()});
   if (options.strict && spec.strict_gates.empty())
     throw InputError("{} has no strict gate; leave out --strict", spec.name);
+  if (options.require_witness && options.no_witness)
+    throw InputError("give --require-witness or --no-witness, not both");
   Settings settings{
       .seed = options.seed.value_or(mode == Mode::test ? kPublicSeed
                                                        : random_bits() & limits::kMaxSeed),
@@ -95,8 +97,9 @@ Job make_job(const Options& options, const Spec& spec, Submission submission, De
                       options.sealed},
       .python = options.python,
       .with_baseline = !options.no_baseline,
-      .witnessed = options.require_witness,
-      .quiet_clock = options.require_witness};
+      .witnessing = options.require_witness ? Witnessing::required
+                    : options.no_witness    ? Witnessing::off
+                                            : Witnessing::where_possible};
   settings.drop_slower_than = options.drop_slower_than;
   settings.audit_budget_s = options.audit_budget_s;
   settings.with_timeline = options.with_timeline;

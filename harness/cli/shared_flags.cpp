@@ -110,8 +110,9 @@ Flags& Flags::timer() {
 }
 
 Flags& Flags::witness() {
+  flag("--no-witness", options.no_witness, "Do not check times against the GPU's own counters");
   return flag("--require-witness", options.require_witness,
-              "Check every time of a .cu entry against the GPU's own counters");
+              "Give no time that was not checked against them");
 }
 
 Flags& Flags::executor() {

@@ -219,7 +219,7 @@ void declare_submit_and_rejudge(Commands& commands) {
 
   auto [rejudge, rejudging] = commands.add(
       "rejudge", "Judge stored sources again after a spec has changed", rejudge_command);
-  rejudge.spec().inputs().limits().json().timer().top();
+  rejudge.spec().inputs().limits().json().timer().witness().top();
   rejudge.flag("--all", rejudging.all, "Also those that are up to date");
   rejudge.named_problem("Only this problem");
 }

@@ -17,7 +17,7 @@ struct TuneFlags {
 };
 
 Options stage_options(Options options, const tune::Stage& stage) {
-  options.no_baseline = true;
+  options.no_baseline = options.no_witness = true;
   options.brief = stage.screening;
   options.resume = options.resume && stage.screening;
   if (!stage.screening) options.seed.reset();

@@ -53,10 +53,6 @@ void require_suited(const Leaderboard& board, const Submission& source) {
     throw InputError(
         "a .cu file runs on a GPU and a .cpp file on the CPU, so {} cannot judge this one",
         board.title());
-  if (board.witnessed && !source.is_native())
-    throw InputError(
-        "{} checks every time against the GPU's counters, which works only for .cu entries",
-        board.title());
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ struct CaseResult {
   std::optional<double> baseline_median_us;
   std::optional<double> judge_clock_us;  // the quickest call as the judge saw it
   std::optional<double> host_us;         // until the call returned, by the worker's clock
-  std::optional<double> witness_us;      // first to last work of any SM, by the GPU's counters
+  std::optional<double> witness_us;      // first to last work, by the GPU's counters
   bool gated = false;
   double floor_us = 0;
   double flops = 0;

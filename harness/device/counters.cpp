@@ -17,10 +17,18 @@
 namespace podium {
 namespace {
 
-constexpr std::size_t kCardBufferBytes = std::size_t{256} << 20;
-// The first sample after a start reaches back to the last stop.
-constexpr std::uint64_t kMostIntervalsOfASample = 10;
-std::array<const char*, 2> metrics{"sm__cycles_active.max", "gpc__cycles_elapsed.max"};
+// A sample takes 5 KB on an H100.
+constexpr std::size_t kCardBufferBytes = std::size_t{64} << 20;
+// In the order of read_image(). Some chips have a counter under a second name.
+const std::vector<std::vector<const char*>> kMetrics{
+    {"sm__cycles_active.max"},
+    {"gpc__cycles_elapsed.max"},
+    {"gr__compute_cycles_active.max"},
+    {"gpu__gr_cycles_active_cmd_ctxsw.max"},
+    {"sys__cycles_elapsed.max"},
+    {"gr__ctas_launched_realtime.sum", "gr__ctas_launched.sum"},
+    {"pcie__write_bytes.sum", "PCI.TriageCompute.pcie__write_bytes.sum"},
+    {"pcie__read_bytes.sum", "PCI.TriageCompute.pcie__read_bytes.sum"}};
 
 // Loaded on demand, since most commands have no use for it.
 template <class Params>
@@ -38,9 +46,19 @@ Params checked_cupti_call(const char* name, Params params) {
   if (status == CUPTI_SUCCESS) return params;
   throw UnsupportedError(
       "the GPU's counters cannot be read ({} gave CUPTI error {}); they need root or the driver "
-      "option "
-      "NVreg_RestrictProfilingToAdminUsers=0, and no profiler or monitor holding them",
+      "option NVreg_RestrictProfilingToAdminUsers=0, and no profiler or monitor holding them",
       name, static_cast<int>(status));
+}
+
+const char* known_name(CUpti_Profiler_Host_Object* host, const std::vector<const char*>& names) {
+  for (const char* name : names) {
+    CUpti_Profiler_Host_GetMetricProperties_Params params{
+        .structSize = CUpti_Profiler_Host_GetMetricProperties_Params_STRUCT_SIZE,
+        .pHostObject = host,
+        .pMetricName = name};
+    if (cupti_call("cuptiProfilerHostGetMetricProperties", params) == CUPTI_SUCCESS) return name;
+  }
+  throw UnsupportedError("this GPU has no counter {}; those from Ada and Hopper on have", names[0]);
 }
 
 }  // namespace
@@ -77,9 +95,10 @@ Counters::Counters(int device_index) : device_index_(device_index) {
                                 .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip,
                                 .pCounterAvailabilityImage = available.data())
                   .pHostObject);
+  for (const auto& names : kMetrics) metrics_.push_back(known_name(host_.get(), names));
   PODIUM_CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-                    .pHostObject = host_.get(), .ppMetricNames = metrics.data(),
-                    .numMetrics = metrics.size());
+                    .pHostObject = host_.get(), .ppMetricNames = metrics_.data(),
+                    .numMetrics = metrics_.size());
   config_.resize(PODIUM_CUPTI_CALL(cuptiProfilerHostGetConfigImageSize,
                                    CUpti_Profiler_Host_GetConfigImageSize_Params,
                                    .pHostObject = host_.get())
@@ -99,11 +118,6 @@ void Counters::configure(std::uint64_t interval_ns) {
                     .pConfig = config_.data(), .hardwareBufferSize = kCardBufferBytes,
                     .samplingInterval = interval_ns,
                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
-  image_.resize(PODIUM_CUPTI_CALL(
-                    cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
-                    .pPmSamplingObject = sampler_.get(), .pMetricNames = metrics.data(),
-                    .numMetrics = metrics.size(), .maxSamples = kMostSamples)
-                    .counterDataSize);
   interval_ns_ = interval_ns;
 }
 
@@ -113,9 +127,14 @@ void Counters::start(std::uint64_t interval_ns) {
                     .pPmSamplingObject = sampler_.get());
 }
 
-std::vector<CounterSample> Counters::stop() {
+std::vector<CounterSample> Counters::stop(std::uint32_t most) {
   PODIUM_CUPTI_CALL(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params,
                     .pPmSamplingObject = sampler_.get());
+  image_.resize(PODIUM_CUPTI_CALL(
+                    cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
+                    .pPmSamplingObject = sampler_.get(), .pMetricNames = metrics_.data(),
+                    .numMetrics = metrics_.size(), .maxSamples = most)
+                    .counterDataSize);
   PODIUM_CUPTI_CALL(cuptiPmSamplingCounterDataImageInitialize,
                     CUpti_PmSampling_CounterDataImage_Initialize_Params,
                     .pPmSamplingObject = sampler_.get(), .counterDataSize = image_.size(),
@@ -130,7 +149,7 @@ std::vector<CounterSample> Counters::stop() {
     const auto info = PODIUM_CUPTI_CALL(
         cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params,
         .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size());
-    if (info.numCompletedSamples + 1 < kMostSamples) return read_image(info.numCompletedSamples);
+    if (info.numCompletedSamples + 1 < most) return read_image(info.numCompletedSamples);
   }
   interval_ns_ = 0;  // the next start gets a new buffer, with none of these samples left in it
   return {};
@@ -139,25 +158,26 @@ std::vector<CounterSample> Counters::stop() {
 std::vector<CounterSample> Counters::read_image(std::size_t count) {
   std::vector<CounterSample> samples;
   std::uint64_t epoch_ns = 0;
-  for (std::size_t i = 0; i < count; ++i) {
+  // The first sample reaches back to the last stop.
+  for (std::size_t i = 1; i < count; ++i) {
     const auto when = PODIUM_CUPTI_CALL(
         cuptiPmSamplingCounterDataGetSampleInfo, CUpti_PmSampling_CounterData_GetSampleInfo_Params,
         .pPmSamplingObject = sampler_.get(), .pCounterDataImage = image_.data(),
         .counterDataImageSize = image_.size(), .sampleIndex = i);
-    std::array<double, 2> cycles{};
+    std::array<double, 8> values{};
     PODIUM_CUPTI_CALL(cuptiProfilerHostEvaluateToGpuValues,
                       CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = host_.get(),
                       .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size(),
-                      .rangeIndex = i, .ppMetricNames = metrics.data(),
-                      .numMetrics = metrics.size(), .pMetricValues = cycles.data());
-    const auto [active, elapsed] = cycles;
-    if (!(elapsed > 0) ||
-        when.endTimestamp - when.startTimestamp > kMostIntervalsOfASample * interval_ns_)
-      continue;
+                      .rangeIndex = i, .ppMetricNames = metrics_.data(),
+                      .numMetrics = metrics_.size(), .pMetricValues = values.data());
+    const auto [sm, gpc_cycles, compute, switching, cycles, blocks, sent, received] = values;
+    if (!(gpc_cycles > 0 && cycles > 0)) continue;
     if (samples.empty()) epoch_ns = when.startTimestamp;
     const double start_us = static_cast<double>(when.startTimestamp - epoch_ns) / 1000;
     const double end_us = static_cast<double>(when.endTimestamp - epoch_ns) / 1000;
-    samples.push_back({start_us, end_us, (end_us - start_us) * active / elapsed});
+    const double length_us = end_us - start_us;
+    samples.push_back({start_us, end_us, length_us * sm / gpc_cycles, length_us * compute / cycles,
+                       length_us * switching / cycles, blocks, sent, received});
   }
   return samples;
 }

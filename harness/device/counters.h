@@ -1,4 +1,4 @@
-// The card's own count of when its SMs work, through CUPTI's PM sampling. It covers every process.
+// The card's own count of what it does, through CUPTI's PM sampling. It covers every process.
 #pragma once
 
 #include <cstdint>
@@ -13,20 +13,26 @@ namespace podium {
 struct CounterSample {
   double start_us = 0;
   double end_us = 0;
-  double busy_us = 0;  // of the busiest SM
+  double sm_us = 0;         // in which the busiest SM worked
+  double compute_us = 0;    // in which any launch was under way
+  double switching_us = 0;  // from one context to another
+  double blocks = 0;        // launched; counted in steps of kBlockStep
+  double sent_bytes = 0;    // over PCIe, these samples among them
+  double received_bytes = 0;
 };
 
 // One at a time on a GPU, and none beside a profiler. Everything throws UnsupportedError.
 class Counters {
  public:
-  static constexpr std::uint32_t kMostSamples = 1024;
+  static constexpr std::uint32_t kMostSamples = 8192;
+  static constexpr unsigned kBlockStep = 128;
 
   // This process must have opened the device.
   explicit Counters(int device_index);
 
   void start(std::uint64_t interval_ns);
-  // In order of time; none if there were too many.
-  std::vector<CounterSample> stop();
+  // In order of time; none if there were more than `most`.
+  std::vector<CounterSample> stop(std::uint32_t most);
 
  private:
   struct Release {
@@ -40,6 +46,7 @@ class Counters {
   std::size_t device_index_;
   std::unique_ptr<CUpti_Profiler_Host_Object, Release> host_;
   std::unique_ptr<CUpti_PmSampling_Object, Release> sampler_;
+  std::vector<const char*> metrics_;
   std::vector<std::uint8_t> config_;
   std::vector<std::uint8_t> image_;  // the decoded samples
   std::uint64_t interval_ns_ = 0;

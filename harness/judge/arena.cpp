@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -102,7 +103,7 @@ unsigned char Arena::poison(const Tensor& tensor) const {
   return tensor.dtype == DType::e4m3fnuz || tensor.dtype == DType::e5m2fnuz ? kFnuzNan : kPoison;
 }
 
-void Arena::feed(const Case& c, std::uint64_t key, std::size_t call) {
+void Arena::draw(const Case& c, std::uint64_t key, std::size_t call) {
   case_ = c;
   call_ = call;
   tensors_ = layout_.tensors;
@@ -111,24 +112,89 @@ void Arena::feed(const Case& c, std::uint64_t key, std::size_t call) {
     if (tensor.role >= Role::buffer)
       device_.fill(own(tensor), poison(tensor), tensor.reserved_bytes());
   }
+  places_.clear();
+  inputs_hidden_ = false;
+}
+
+void Arena::hand_over() {
   device_.copy(shared_.memory.get(), own_.memory.get(), layout_.memory_bytes);
   device_.evict_cache();
   device_.synchronize();
 }
 
-std::optional<Failure> Arena::collect(const std::vector<DType>& dtypes) {
-  for (auto dtype = dtypes.begin(); Tensor& tensor : tensors_) {
-    if (!tensor.is_output()) continue;
-    if (dtype != dtypes.end()) {
-      Tensor chosen = tensor;
-      chosen.dtype = *dtype++;
-      if (chosen != tensor && chosen.bytes() > tensor.room_bytes)
-        return Failure{Verdict::rule_violation,
-                       "the worker reported a dtype that " + tensor.name + " cannot have"};
-      tensor = chosen;
-    }
-    device_.copy(own(tensor), shared_.memory.get() + tensor.offset, tensor.bytes());
+View Arena::view_of(const protocol::Place& place) const {
+  View view{.data = shared_.memory.get() + place.offset, .dtype = tensors_[place.tensor].dtype};
+  std::ranges::copy(place.strides, view.strides.begin());
+  return view;
+}
+
+bool Arena::is_possible(const protocol::Place& place) const {
+  if (place.tensor >= tensors_.size() || place.offset > layout_.memory_bytes) return false;
+  const Tensor& tensor = tensors_[place.tensor];
+  if (!tensor.is_output() || place.strides.size() != tensor.shape.size() ||
+      place.offset % size_of(tensor.dtype) != 0)
+    return false;
+  const auto bytes = bytes_spanned(view_of(place), tensor.shape);
+  return bytes && *bytes <= layout_.memory_bytes - place.offset;
+}
+
+std::optional<Failure> Arena::accept(const protocol::Timed& reply) {
+  for (auto dtype = reply.dtypes.begin(); Tensor& tensor : tensors_) {
+    if (!tensor.is_output() || dtype == reply.dtypes.end()) continue;
+    Tensor chosen = tensor;
+    chosen.dtype = *dtype++;
+    if (chosen != tensor && chosen.bytes() > tensor.room_bytes)
+      return Failure{Verdict::rule_violation,
+                     "the worker reported a dtype that " + tensor.name + " cannot have"};
+    tensor = chosen;
   }
+  if (!std::ranges::all_of(reply.places, [&](const auto& place) { return is_possible(place); }))
+    return Failure{Verdict::rule_violation, "the worker reported an output where none can be"};
+  places_ = reply.places;
+  return std::nullopt;
+}
+
+// Into their own places in the shared block, as the worker would have.
+unsigned Arena::gather_from_elsewhere(unsigned blocks) {
+  const auto is_elsewhere = [&](const protocol::Place& place) {
+    return place.offset != tensors_[place.tensor].offset;
+  };
+  for (const protocol::Place& place : places_) {
+    const Tensor& tensor = tensors_[place.tensor];
+    if (is_elsewhere(place)) gather(device_, view_of(place), tensor.shape, shared(tensor), blocks);
+  }
+  return blocks * std::erase_if(places_, is_elsewhere);
+}
+
+unsigned Arena::hide_inputs(unsigned blocks) {
+  unsigned launched = gather_from_elsewhere(blocks);
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.role >= Role::buffer) continue;
+    const View guard{.data = shared(tensor) - kGuardBytes, .dtype = DType::u64};
+    gather(device_, guard, {static_cast<std::int64_t>(tensor.bytes() / 8)}, shared(tensor), blocks);
+    launched += blocks;
+  }
+  inputs_hidden_ = true;
+  device_.synchronize();
+  return launched;
+}
+
+void Arena::take_outputs() {
+  gather_from_elsewhere(0);
+  for (const protocol::Place& place : std::exchange(places_, {})) {
+    const Tensor& tensor = tensors_[place.tensor];
+    gather(device_, view_of(place), tensor.shape, own(tensor));
+    device_.copy(shared(tensor), own(tensor), tensor.bytes());
+  }
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.is_output()) device_.copy(own(tensor), shared(tensor), tensor.bytes());
+    if (tensor.role == Role::input && inputs_hidden_)
+      device_.copy(shared(tensor), own(tensor), tensor.bytes());
+  }
+  device_.synchronize();
+}
+
+std::optional<Failure> Arena::forbidden_change() const {
   const auto changed = first_forbidden_change();
   if (!changed) return std::nullopt;
   return Failure{Verdict::rule_violation, describe_change(*changed)};

@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "device/view.h"
 #include "problem/problem.h"
+#include "protocol/messages.h"
 
 namespace podium {
 
@@ -26,21 +28,38 @@ class Arena {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] int descriptor() const { return shared_.descriptor.get(); }
   [[nodiscard]] std::size_t output_bytes() const;
-  // The judge's own tensors, as of the last feed() and collect().
+  // The judge's own tensors, as of the last draw() and take_outputs().
   [[nodiscard]] Instance instance() const;
   [[nodiscard]] std::byte* own(const Tensor& tensor) const {
     return own_.memory.get() + tensor.offset;
   }
 
-  // New inputs, poisoned outputs and a cold cache. An integer's poison changes with `call`.
-  void feed(const Case& c, std::uint64_t key, std::size_t call = 0);
-  // Copies the outputs aside; `dtypes` are theirs, where the entry may choose them. A failure where
-  // anything else was written.
-  std::optional<Failure> collect(const std::vector<DType>& dtypes = {});
+  // The steps of a call, in order.
+
+  // New inputs and poisoned outputs, in the private block. An integer's poison changes with `call`.
+  void draw(const Case& c, std::uint64_t key, std::size_t call = 0);
+  // Shares them, and leaves a cold cache.
+  void hand_over();
+  // Notes the outputs' dtypes, where the entry may choose them, and their places. A failure where
+  // those cannot be.
+  std::optional<Failure> accept(const protocol::Timed& reply);
+  // Before a worker's deferred copies, which then cannot work on the inputs. Each launch has so
+  // many `blocks`; returns their sum.
+  unsigned hide_inputs(unsigned blocks);
+  // Copies the outputs aside.
+  void take_outputs();
+  // A failure where anything else was written.
+  [[nodiscard]] std::optional<Failure> forbidden_change() const;
   // Checks the judge's copy. A message also names any part that was never written.
   [[nodiscard]] Check check(bool with_errors) const;
 
  private:
+  [[nodiscard]] std::byte* shared(const Tensor& tensor) const {
+    return shared_.memory.get() + tensor.offset;
+  }
+  [[nodiscard]] View view_of(const protocol::Place& place) const;
+  [[nodiscard]] bool is_possible(const protocol::Place& place) const;
+  unsigned gather_from_elsewhere(unsigned blocks);
   [[nodiscard]] unsigned char poison(const Tensor& tensor) const;
   [[nodiscard]] std::optional<std::size_t> first_forbidden_change() const;
   [[nodiscard]] std::string describe_change(std::size_t offset) const;
@@ -56,6 +75,8 @@ class Arena {
   SharedMemory shared_;
   std::size_t piece_bytes_ = 0;
   std::size_t call_ = 0;
+  std::vector<protocol::Place> places_;  // of outputs that are yet to be gathered
+  bool inputs_hidden_ = false;
 };
 
 // Throws UnsupportedError, naming the case, if it needs more than is free.

@@ -254,7 +254,7 @@ class Auditor {
 
   Standing standing_of(Arena& arena, const AuditShape& shape, const Probe& probe,
                        const Failure& failure) {
-    if (control_ && !submission_.was_called()) arena.feed(probe.input, probe.seed);
+    if (control_ && !submission_.was_called()) arena.draw(probe.input, probe.seed);
     Standing standing = Standing::legal;
     if (control_ && (!shape.listed || probe.is_varied())) {
       standing = control_->standing(shape.listed);

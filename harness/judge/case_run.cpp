@@ -18,6 +18,8 @@ constexpr int kExtraCalls = 40;
 constexpr double kExtraCallsS = 5;
 constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
+constexpr int kMostCallsForTheWitness = 15;
+constexpr int kCallsToConfirmASlowCopy = 2;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -25,12 +27,12 @@ constexpr double kMostSlowChecksS = 20;
 }  // namespace
 
 CaseRun::CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
-                 const Case& c, CaseKind kind, Witness* witness)
+                 const Case& c, CaseKind kind, Witness& witness)
     : job_(job),
       arena_(arena),
       worker_(worker),
       case_(c),
-      witness_(kind == CaseKind::benchmark ? witness : nullptr),
+      witness_(kind == CaseKind::benchmark && witness.present() ? &witness : nullptr),
       slack_(slack_for(worker.clock().timer, program.returns_tensors ? arena.output_bytes() : 0)),
       result_(start_case(job.spec, c, kind, arena.layout(), arena.instance().device().info())) {
   fail(worker.open(arena), "prepare");
@@ -45,10 +47,10 @@ void CaseRun::fail(const std::optional<Failure>& failure, std::string_view step)
 }
 
 // Somebody else's generator may draw an input on which its own reference fails.
-Trial CaseRun::legal_trial() {
+Trial CaseRun::legal_trial(bool witnessed) {
   for (int draws = 1;; ++draws) {
     Trial trial = run_trial(job_, arena_, worker_, case_, job_.settings.seed, next_call++,
-                            result_.kind, witness_);
+                            result_.kind, {witness_, witnessed});
     if (trial.check.gate.passed() || !is_python(job_.spec.form) ||
         arena_.problem().is_legal(arena_.instance()))
       return trial;
@@ -62,17 +64,18 @@ Trial CaseRun::legal_trial() {
   }
 }
 
-// The built-in problems draw and check quickly. Another's time at that, or a witness's, must not
+// The built-in problems draw and check quickly. Another's time at that must not
 // use up the stop rule's before there are samples enough, within reason.
 double CaseRun::counted_s(double wall_s, double calls_s, std::size_t samples) const {
-  const bool spared = (job_.spec.form != Form::built_in || witness_) &&
-                      samples < kSamplesDespiteSlowChecks && wall_s < kMostSlowChecksS;
+  const bool spared = job_.spec.form != Form::built_in && samples < kSamplesDespiteSlowChecks &&
+                      wall_s < kMostSlowChecksS;
   return spared ? calls_s : wall_s;
 }
 
-CallTimes CaseRun::call() {
+CallTimes CaseRun::call(bool witnessed) {
   if (failed()) return {};
-  const Trial trial = legal_trial();
+  if (witnessed) witness_->expect(last_.window_us, last_.reported.time_us);
+  const Trial trial = legal_trial(witnessed);
   calls_s_ += trial.times.judge_us / 1e6;
   result_.gate_used = std::max(result_.gate_used, trial.check.gate.used);
   if (trial.check.strict)
@@ -81,8 +84,7 @@ CallTimes CaseRun::call() {
   result_.max_absolute_error = std::max(result_.max_absolute_error, trial.check.max_absolute_error);
   result_.max_relative_error = std::max(result_.max_relative_error, trial.check.max_relative_error);
   fail(trial.failure, "");
-  last_was_missed_ = trial.times.reported.missed;
-  return trial.times;
+  return last_ = trial.times;
 }
 
 void CaseRun::test() {
@@ -98,12 +100,13 @@ void CaseRun::warm_up() {
     call();
 }
 
-void CaseRun::sample() {
+void CaseRun::sample(bool surely_witnessed) {
+  const bool witnessed = witness_ && (surely_witnessed || secret_sample_.includes(timed_.size()));
   CallTimes times;
   for (bool usable = false; !usable;) {
     // Work that a missed call left running has no record, and could serve the next call for free.
-    const bool follows_a_miss = last_was_missed_;
-    times = call();
+    const bool follows_a_miss = last_.reported.missed;
+    times = call(witnessed);
     if (failed()) return;
     if (times.reported.missed && ++missed_samples_ > kMostMissedSamples) {
       lost_clock_ = true;
@@ -112,11 +115,7 @@ void CaseRun::sample() {
                   "CUPTI gives no times, as when an entry runs a profiler; add --timer events"},
           "timing");
     }
-    const bool unseen = witness_ && !times.witness_us && !times.reported.missed;
-    if (unseen && ++missed_samples_ > kMostMissedSamples)
-      return fail(Failure{Verdict::unsupported, "the GPU's counters missed too many calls"},
-                  "timing");
-    usable = !times.reported.missed && !follows_a_miss && !unseen;
+    usable = !times.reported.missed && !follows_a_miss;
   }
   timed_.push_back(times);
   // A time of nothing is possible only by deceit, which summarise() finds; logarithms need more.
@@ -146,6 +145,34 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   }
 }
 
+// Where the witnessed calls do not bear out the rest, more are witnessed. If that does not help,
+// they alone count.
+void CaseRun::hear_witness() {
+  const auto& tensors = arena_.layout().tensors;
+  const double allowance_us =
+      copy_allowance_us(arena_.instance().device().info(),
+                        std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
+  for (int more = 0; more < kMostCallsForTheWitness && !failed(); ++more) {
+    if (!is_in_doubt(timed_) &&
+        (more >= kCallsToConfirmASlowCopy || excess_copy_us(timed_, allowance_us) == 0))
+      break;
+    sample(true);
+  }
+  if (failed()) return;
+  const auto objection = against_witness(timed_);
+  objected_to_ = objection.has_value();
+  if (objection) return fail(objection, "timing");
+  auto& samples = result_.samples_us;
+  if (is_in_doubt(timed_)) {
+    std::erase_if(timed_, [](const CallTimes& call) { return !call.seen; });
+    samples.clear();
+    std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
+  }
+  copy_charge_us_ = excess_copy_us(timed_, allowance_us);
+  for (double& sample_us : samples) sample_us += copy_charge_us_;
+  result_.witness_us = witnessed_us(timed_);
+}
+
 void CaseRun::summarise() {
   const Stopwatch clock;
   Device& device = arena_.instance().device();
@@ -161,11 +188,11 @@ void CaseRun::summarise() {
     slack_.fixed_us = usual_us + queueing_us(device) +
                       (timed_.back().cpu ? 0 : crowding_us(runnable_per_processor()));
   }
+  if (witness_) hear_witness();
   // A missed call counts as the slowest, so that an entry gains nothing by spoiling its slow ones.
   auto& samples = result_.samples_us;
   samples.insert(samples.end(), missed_samples_, std::ranges::max(samples));
   const double median_us = stats::median(result_.samples_us);
-  fail(against_witness(timed_), "timing");
   fail(doubt(), "timing");
   fail(against_roofline(median_us, least_us(job_.spec, result_, arena_.layout())), "timing");
   result_.judge_clock_us = std::ranges::min(timed_, {}, &CallTimes::judge_us).judge_us;
@@ -178,8 +205,6 @@ void CaseRun::summarise() {
     return stats::median(values);
   };
   result_.host_us = median_of([](const CallTimes& t) { return t.reported.call_us; });
-  if (witness_)
-    result_.witness_us = median_of([](const CallTimes& t) { return t.witness_us.value_or(0); });
   result_.median_us = median_us;
   result_.interval_us = stats::median_interval(result_.samples_us);
 }

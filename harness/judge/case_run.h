@@ -2,6 +2,7 @@
 #pragma once
 
 #include "judge/plausibility.h"
+#include "judge/testimony.h"
 #include "judge/trial.h"
 
 namespace podium {
@@ -10,12 +11,12 @@ class CaseRun {
  public:
   // Opens the case in the worker. Every step does nothing once one has failed.
   CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
-          const Case& c, CaseKind kind, Witness* witness);
+          const Case& c, CaseKind kind, Witness& witness);
 
   void test();
   void warm_up();
   // One timed call. One that the span timer misses is made again, with new inputs.
-  void sample();
+  void sample(bool surely_witnessed = false);
   // Timed calls until the stop rule is met, or the median is surely above `hopeless_us`.
   void sample_enough(std::optional<double> hopeless_us);
   // Checks the reported times, closes the case, and gives its result.
@@ -24,14 +25,19 @@ class CaseRun {
   [[nodiscard]] bool failed() const { return result_.verdict != Verdict::pass; }
   // Whether it failed only because the span timer missed too many calls.
   [[nodiscard]] bool lost_clock() const { return lost_clock_; }
+  // Whether it failed on the word of the witness.
+  [[nodiscard]] bool was_objected_to() const { return objected_to_; }
+  // Of each sample, what the worker's copy of the outputs took beyond a plain copy's time.
+  [[nodiscard]] double copy_charge_us() const { return copy_charge_us_; }
   // The next call's number. Workers that are to see the same inputs are set to the same one.
   std::size_t next_call = 0;
 
  private:
-  Trial legal_trial();
-  CallTimes call();
+  Trial legal_trial(bool witnessed);
+  CallTimes call(bool witnessed = false);
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
+  void hear_witness();
   void summarise();
 
   const Job& job_;
@@ -39,12 +45,15 @@ class CaseRun {
   WorkerProcess& worker_;
   const Case& case_;
   Witness* witness_;  // may be null
+  SecretSample secret_sample_;
   Slack slack_;
   CaseResult result_;
   std::vector<CallTimes> timed_;
   double calls_s_ = 0;
   std::size_t missed_samples_ = 0;
-  bool last_was_missed_ = false;
+  CallTimes last_;
+  double copy_charge_us_ = 0;
+  bool objected_to_ = false;
   bool lost_clock_ = false;
 };
 

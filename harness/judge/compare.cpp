@@ -2,138 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <future>
 
 #include "core/error.h"
 #include "core/text.h"
-#include "judge/case_run.h"
 #include "judge/evaluate.h"
+#include "judge/rounds.h"
 #include "spec/cases.h"
-#include "stats/score.h"
 #include "submission/public_board.h"
 
 namespace podium {
 namespace {
-
-constexpr std::size_t kMinPairs = 3;
-constexpr std::size_t kMaxPairs = 30;
-constexpr double kCaseRoundS = 0.15;
-// Call numbers, and so inputs, are set aside for each round, and within it for the timed calls.
-constexpr std::size_t kCallsPerRound = 1000;
-constexpr std::size_t kFirstTimedCall = 100;
-
-using Workers = std::array<std::unique_ptr<WorkerProcess>, 2>;
-
-struct Side {
-  const Job& job;
-  Program program;
-  Result& result;
-};
-
-// One case's figures, round by round.
-struct Series {
-  std::vector<double> base_us;
-  std::vector<double> new_us;
-  std::vector<double> log_ratios;
-
-  [[nodiscard]] RatioOf summary(const std::string& name, double threshold, bool last_look) const {
-    const stats::Estimate ratio = stats::ratio_over_rounds(log_ratios);
-    return {name, stats::median(base_us), stats::median(new_us), ratio,
-            stats::decide(ratio, threshold, last_look)};
-  }
-};
-
-class Rounds {
- public:
-  Rounds(Bench& bench, std::array<Side, 2>& sides, const Progress& progress)
-      : bench_(bench), sides_(sides), progress_(progress), cases_(ranked().size()) {
-    // A Python entry on either side is the one to ask about, since it is refused.
-    if (sides[1].job.settings.witnessed)
-      witness_ =
-          std::make_unique<Witness>(bench, sides[sides[0].program.returns_tensors ? 0 : 1].program);
-  }
-
-  // False once a side has failed. Which side goes first alternates, here and at every level below.
-  bool play(std::size_t round) {
-    const std::size_t first = round % 2;
-    Workers workers;
-    for (const std::size_t side : {first, 1 - first})
-      workers[side] =
-          std::make_unique<WorkerProcess>(sides_[side].job, sides_[side].program, bench_.info());
-    require_room(bench_.device(), sides_[0].job.spec, ranked());
-    for (const std::size_t side : {first, 1 - first}) {
-      if (!load_into(sides_[side].result, *workers[side])) return false;
-    }
-    if (sides_[0].result.timer != sides_[1].result.timer)
-      throw UnsupportedError("only one side could use the span timer; add --timer events");
-    for (std::size_t i = 0; i < ranked().size(); ++i) {
-      progress_(fmt::format("round {}: {}", round + 1, case_name(sides_[0].job.spec, ranked()[i])),
-                i, ranked().size());
-      if (play_case(workers, round, i)) continue;
-      for (const std::size_t side : {0, 1}) {
-        if (sides_[side].result.verdict != Verdict::pass)
-          sides_[side].result.log = workers[side]->log();
-      }
-      return false;
-    }
-    const Spec& spec = sides_[0].job.spec;
-    note_health(sides_[1].result, is_python(spec.form) ? 4 : 3);
-    const auto score = [&](const auto& time_us) {
-      std::vector<double> latest;
-      std::ranges::transform(cases_, std::back_inserter(latest), time_us);
-      return stats::score(spec.ranking, latest);
-    };
-    overall_.base_us.push_back(score([](const Series& c) { return c.base_us.back(); }));
-    overall_.new_us.push_back(score([](const Series& c) { return c.new_us.back(); }));
-    const double paired_us =
-        score([](const Series& c) { return c.base_us.back() * std::exp(c.log_ratios.back()); });
-    overall_.log_ratios.push_back(std::log(paired_us / overall_.base_us.back()));
-    return true;
-  }
-
-  [[nodiscard]] const std::vector<Case>& ranked() const { return sides_[0].job.plan.ranked; }
-  [[nodiscard]] const Series& of_case(std::size_t index) const { return cases_[index]; }
-  [[nodiscard]] const Series& overall() const { return overall_; }
-
- private:
-  bool play_case(Workers& workers, std::size_t round, std::size_t index) {
-    const Case& c = ranked()[index];
-    Arena arena(bench_.device(), bench_.problem(sides_[0].job), sides_[0].job.spec, c);
-    const auto open = [&](std::size_t side) {
-      return CaseRun(sides_[side].job, sides_[side].program, arena, *workers[side], c,
-                     CaseKind::benchmark, witness_.get());
-    };
-    std::array runs{open(0), open(1)};
-    for (const std::size_t side : {round % 2, 1 - round % 2}) {
-      runs[side].next_call = round * kCallsPerRound;
-      runs[side].warm_up();
-      runs[side].next_call = round * kCallsPerRound + kFirstTimedCall;
-    }
-    const Stopwatch clock;
-    for (std::size_t pair = 0;
-         pair < kMinPairs || (pair < kMaxPairs && clock.seconds() < kCaseRoundS); ++pair) {
-      for (const std::size_t turn : {0, 1}) runs[(round + pair + turn) % 2].sample();
-    }
-    const std::array results{runs[0].finish(), runs[1].finish()};
-    for (const std::size_t side : {0, 1}) {
-      if (runs[side].failed()) add_case(sides_[side].result, results[side]);
-    }
-    if (runs[0].failed() || runs[1].failed()) return false;
-    cases_[index].base_us.push_back(stats::median(results[0].samples_us));
-    cases_[index].new_us.push_back(stats::median(results[1].samples_us));
-    cases_[index].log_ratios.push_back(
-        stats::round_log_ratio(results[0].samples_us, results[1].samples_us));
-    return true;
-  }
-
-  Bench& bench_;
-  std::array<Side, 2>& sides_;
-  const Progress& progress_;
-  std::vector<Series> cases_;
-  Series overall_;
-  std::unique_ptr<Witness> witness_;
-};
 
 Result check_side(Bench& bench, Job job, const Program& program, const Progress& progress) {
   // A base that fails must not hide a new side that does, so the ranked cases are checked here too.
@@ -196,18 +75,18 @@ Comparison compare(Bench& bench, const Job& base, const Job& candidate, const Cr
     const FileLock reservation = bench.reserve(progress, true);
     const Stopwatch clock;
     Rounds rounds(bench, sides, progress);
-    while (rounds.play(comparison.rounds)) {
-      if (++comparison.rounds < stats::kMinRounds) continue;
+    while (rounds.play()) {
+      comparison.rounds = rounds.count();
+      if (comparison.rounds < stats::kMinRounds) continue;
       const bool last_look = comparison.rounds == stats::kMaxRounds || clock.seconds() > budget_s;
       Comparison so_far = comparison;
-      so_far.overall = rounds.overall().summary("overall", criteria.threshold, last_look);
-      for (std::size_t i = 0; i < rounds.ranked().size(); ++i) {
-        so_far.cases.push_back(rounds.of_case(i).summary(case_name(base.spec, rounds.ranked()[i]),
-                                                         criteria.threshold, true));
+      so_far.overall = rounds.overall(criteria.threshold, last_look);
+      so_far.cases = rounds.cases(criteria.threshold);
+      if (last_look || so_far.outcome() != stats::Outcome::inconclusive) {
+        comparison = std::move(so_far);
+        break;
       }
-      if (!last_look && so_far.outcome() == stats::Outcome::inconclusive) continue;
-      comparison = std::move(so_far);
-      break;
+      rounds.keep_to_like_workers();
     }
   });
   if (fault) comparison.candidate.fail(*fault);

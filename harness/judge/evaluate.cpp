@@ -17,10 +17,6 @@
 namespace podium {
 namespace {
 
-void warn(Result& result, const std::string& warning) {
-  if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
-}
-
 // Where in the GPU's memory a worker's context lies moves all its times by tens of nanoseconds. So
 // a worker times only a few quick cases, and a spacer makes the next one lie somewhere else.
 constexpr double kQuickUs = 50;
@@ -31,15 +27,13 @@ constexpr std::size_t kMostSpacers = 16;
 // The span timer leaves out the host's time, which a public board's events would count wherever the
 // GPU waits for it.
 void warn_of_host_time(Result& result, bool is_native) {
-  // The harness's own part. A worker has just been thawed, which slows an interpreter most. Unless
-  // the gate's kernel came first, the entry's first launch also pays for CUPTI's new buffer.
-  constexpr double kBehindTheGateUs = 100;
-  constexpr double kOtherwiseUs = 2000;
+  // The harness's own part. A worker has just been thawed, which slows an interpreter most, and the
+  // entry's first launch pays for CUPTI's new buffer.
+  const double ours_us = is_native ? 200 : 2000;
   constexpr double kNotableFactor = 1.1;
   if (!result.score_us || result.timer != Timer::span) return;
   std::vector<double> counted;
   for (const CaseResult& c : result.cases) {
-    const double ours_us = c.gated && !c.witness_us && is_native ? kBehindTheGateUs : kOtherwiseUs;
     if (c.median_us) counted.push_back(std::max(*c.median_us, c.host_us.value_or(0) - ours_us));
   }
   const double score_us = stats::score(result.ranking, counted);
@@ -63,15 +57,14 @@ class Evaluation {
 
   // The caller holds the device.
   void run_cases() {
-    const auto witness = job_.settings.witnessed && !job_.plan.ranked.empty()
-                             ? std::make_unique<Witness>(bench_, program_)
-                             : nullptr;
+    std::optional<Witness> witness;
     std::vector<SharedMemory> spacers;
-    while (run_in_one_worker(witness.get()) && (passing() || job_.settings.keep_going) &&
+    while (run_in_one_worker(witness) && (passing() || job_.settings.keep_going) &&
            result_.cases.size() < total_cases()) {
       if (spacers.size() == kMostSpacers) spacers.clear();
       spacers.push_back(bench_.device().allocate_shared(kSpacerBytes));
     }
+    if (witness && witness->absence() && has_times()) warn(result_, *witness->absence());
   }
 
   // Times the baseline on the ranked cases that this bench has not yet timed it on.
@@ -140,11 +133,14 @@ class Evaluation {
   }
 
   // Runs some of the cases that have no result yet. False if the submission did not load.
-  bool run_in_one_worker(Witness* witness) {
+  bool run_in_one_worker(std::optional<Witness>& witness) {
     WorkerProcess worker(job_, program_, bench_.info());
     progress_("starting", 0, 0);
     require_room(bench_.device(), job_.spec, job_.plan.tests);
     require_room(bench_.device(), job_.spec, job_.plan.ranked);
+    if (!witness)  // made while the worker starts
+      witness.emplace(bench_,
+                      job_.plan.ranked.empty() ? Witnessing::off : job_.settings.witnessing);
     const auto& tests = job_.plan.tests;
     // A problem that cannot run here says so before an entry that imports it is blamed for that.
     std::ignore =
@@ -158,7 +154,7 @@ class Evaluation {
           job_.settings.keep_going || (is_test && result_.verdict == Verdict::wrong_answer);
       if (!passing() && !worth_seeing) break;
       run_case(worker, is_test ? tests[i] : job_.plan.ranked[i - tests.size()],
-               is_test ? CaseKind::test : CaseKind::benchmark, witness);
+               is_test ? CaseKind::test : CaseKind::benchmark, *witness);
       if (!worker.alive()) break;
       if (result_.cases.back().median_us.value_or(kQuickUs) < kQuickUs) ++quick_cases;
       if (quick_cases == kQuickCasesOfAWorker && rotates_workers()) break;
@@ -182,7 +178,7 @@ class Evaluation {
     return loaded;
   }
 
-  void run_case(WorkerProcess& worker, const Case& c, CaseKind kind, Witness* witness) {
+  void run_case(WorkerProcess& worker, const Case& c, CaseKind kind, Witness& witness) {
     const std::string name = case_name(job_.spec, c);
     progress_((kind == CaseKind::test ? "testing " : "timing ") + name, result_.cases.size(),
               total_cases());
@@ -205,6 +201,15 @@ class Evaluation {
     }
     const CaseResult found = run.finish();
     if (run.lost_clock()) return start_over_with_events(worker);
+    if (run.was_objected_to()) {
+      worker.quit();
+      if (witness.gives_another_try()) return;
+    }
+    if (run.copy_charge_us() > 0) {
+      warn(result_,
+           "its outputs took longer to copy than dense tensors do, and the difference is in its "
+           "times; return tensors that have no gaps");
+    }
     add_case(result_, found);
     if (passing()) note_author(worker);
   }
@@ -253,6 +258,10 @@ class Evaluation {
 };
 
 }  // namespace
+
+void warn(Result& result, const std::string& warning) {
+  if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
+}
 
 bool load_into(Result& result, WorkerProcess& worker) {
   const auto failure = worker.load();

@@ -24,4 +24,7 @@ void note_health(Result& result, unsigned own_processes);
 // Fills in the score, the baseline's and the strict status from the cases.
 void add_scores(Result& result);
 
+// Adds a warning, unless it has that one.
+void warn(Result& result, const std::string& warning);
+
 }  // namespace podium

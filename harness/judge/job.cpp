@@ -101,7 +101,7 @@ Job baseline_job(const Job& job, DeviceKind device) {
   baseline.settings.call_timeout_s.reset();
   baseline.settings.compile_timeout_s = Settings{}.compile_timeout_s;
   baseline.settings.confinement.memory_bytes = 0;
-  baseline.settings.witnessed = false;
+  baseline.settings.witnessing = Witnessing::off;
   baseline.settings.drop_slower_than.reset();
   return baseline;
 }

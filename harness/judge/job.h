@@ -25,6 +25,8 @@ struct Plan {
 Plan make_plan(const Spec& spec, DeviceKind device, Mode mode, const std::string& suite = "",
                const std::vector<std::string>& selectors = {});
 
+enum class Witnessing : std::uint8_t { off, where_possible, required };
+
 struct Settings {
   std::uint64_t seed = 0;
   bool seed_given = false;
@@ -36,8 +38,7 @@ struct Settings {
   std::string python;
   stats::StopRule stop_rule;
   bool with_baseline = true;
-  bool witnessed = false;
-  bool quiet_clock = false;  // as a witnessed entry has, and so its baseline too
+  Witnessing witnessing = Witnessing::off;
   bool with_errors = false;  // measure the largest errors of elements too
   bool keep_going = false;   // give every case its own verdict, in a new worker if need be
   std::vector<fs::path> also_writable;

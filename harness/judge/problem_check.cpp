@@ -120,7 +120,7 @@ void check_case(Bench& bench, const Job& job, WorkerProcess& worker, const Case&
         fmt::format("case {}: {}, though the checker accepted it", row.case_name, *flaw));
   }
   for (std::size_t i = 0; i < names_of(Fake{}).size() && !failure; ++i) {
-    arena.collect();  // the right answer is still in the shared block
+    arena.take_outputs();  // the right answer is still in the shared block
     forger.forge(static_cast<Fake>(i));
     const Finding finding = arena.problem().check(arena.instance()).gate;
     row.fake_gate_used.push_back(finding.used);

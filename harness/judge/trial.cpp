@@ -2,24 +2,57 @@
 
 #include <fmt/format.h>
 
+#include "core/clock.h"
 #include "core/hash.h"
 #include "spec/cases.h"
 
 namespace podium {
 
+namespace {
+
+// From handing over the inputs to having the outputs. Returns the number of hiding blocks.
+unsigned exchange(Arena& arena, WorkerProcess& worker, Watch watch, Trial& trial) {
+  constexpr unsigned kLeastSteps = 8;
+  constexpr unsigned kChoicesOfSteps = 128;
+  const auto end_turn = [&] {
+    if (watch.this_call) watch.witness->pause();
+  };
+  const Stopwatch clock;
+  arena.hand_over();
+  end_turn();
+  trial.failure = worker.call(trial.times, {.defers_copies = watch.witness != nullptr});
+  if (!trial.failure) trial.failure = arena.accept(trial.times.reported);
+  end_turn();
+  unsigned hiding_blocks = 0;
+  if (!trial.failure && trial.times.reported.copies_due) {
+    if (watch.this_call)
+      hiding_blocks =
+          arena.hide_inputs(Counters::kBlockStep * (kLeastSteps + random_bits() % kChoicesOfSteps));
+    end_turn();
+    trial.failure = worker.copy_out();
+    end_turn();
+  }
+  if (!trial.failure) arena.take_outputs();
+  trial.times.window_us = clock.microseconds();
+  return hiding_blocks;
+}
+
+}  // namespace
+
 Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case& c,
-                std::uint64_t seed, std::size_t call, CaseKind kind, Witness* witness) {
+                std::uint64_t seed, std::size_t call, CaseKind kind, Watch watch) {
   Trial trial;
-  arena.feed(
+  arena.draw(
       c, derive_key(seed, case_name(job.spec, c) + (kind == CaseKind::test ? "" : " timed"), call),
       call);
-  const auto call_worker = [&] { trial.failure = worker.call(trial.times); };
-  if (witness) {
-    trial.times.witness_us = witness->watch(call_worker);
+  arena.instance().device().synchronize();
+  if (watch.this_call) {
+    const auto seen = watch.witness->watch([&] { return exchange(arena, worker, watch, trial); });
+    trial.times.seen = seen;
   } else {
-    call_worker();
+    exchange(arena, worker, watch, trial);
   }
-  if (!trial.failure) trial.failure = arena.collect(trial.times.reported.dtypes);
+  if (!trial.failure) trial.failure = arena.forbidden_change();
   if (!trial.failure) trial.failure = worker.tidy();
   if (!trial.failure) {
     trial.check = arena.check(job.settings.with_errors);

@@ -12,11 +12,17 @@ struct Trial {
   Check check;
 };
 
+// The worker cannot tell a watched call from one at which the witness is only present.
+struct Watch {
+  Witness* witness = nullptr;
+  bool this_call = false;
+};
+
 // The inputs depend only on the seed, the case, its kind and the call's number, so any call can be
 // replayed, and a case that is both tested and timed repeats none.
 Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case& c,
                 std::uint64_t seed, std::size_t call, CaseKind kind = CaseKind::test,
-                Witness* witness = nullptr);
+                Watch watch = {});
 
 // "case m=4, call 2: ...". Calls count from 1.
 Failure in_case(const Spec& spec, const Case& c, std::string_view step, Failure failure);

@@ -2,96 +2,109 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ranges>
 #include <thread>
+#include <utility>
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "stats/summary.h"
 
 namespace podium {
 namespace {
 
-// A kernel's span includes its start and end, in which no SM works. Measured on an H100.
-constexpr double kEdgesUs = 0.25;
-constexpr double kToleranceUs = 0.3;
-constexpr double kToleranceShare = 0.04;
-// Another process's kernel can fall into a call. Such a call is charged, but is no proof.
-constexpr double kStrayShare = 0.25;
-constexpr std::size_t kStrayCalls = 2;
-
 constexpr double kFinestIntervalUs = 2;
-constexpr double kIntervalStep = 2;
-// A call may be twice as long as the last, and still fit.
-constexpr double kMostSamplesOfACall = 0.4 * Counters::kMostSamples;
-constexpr double kLeastSamplesOfACall = kMostSamplesOfACall / 4;
+constexpr double kIntervalStep = 4;
+// A call may take twice as long as expected, and still fit.
+constexpr double kMostSamplesExpected = 0.45 * Counters::kMostSamples;
+constexpr double kSamplesOfASpan = 100;
+// Sampling begins a little before it is said to, and ends later.
+constexpr double kOverrunUs = 1500;
+constexpr double kListeningUs = 300'000;
+constexpr double kCoarseIntervalUs = 2048;  // only a call that would not fit gets a longer one
 
-int device_for(Bench& bench, const Program& program) {
-  if (!bench.device().is_cuda())
-    throw UnsupportedError("only a GPU can be a witness; leave out --require-witness");
-  if (program.returns_tensors)
-    throw UnsupportedError(
-        "only .cu entries can be witnessed, since copying a Python entry's outputs counts as work");
-  return bench.info().index;
+// From the finest at which a call fits, to the coarsest that shows its span well enough.
+Interval intervals_for(double window_us, double span_us) {
+  double finest_us = kFinestIntervalUs;
+  while (window_us > kMostSamplesExpected * finest_us) finest_us *= kIntervalStep;
+  double coarsest_us = finest_us;
+  while (coarsest_us < kCoarseIntervalUs &&
+         span_us >= kSamplesOfASpan * kIntervalStep * coarsest_us)
+    coarsest_us *= kIntervalStep;
+  return {finest_us, coarsest_us};
 }
 
 }  // namespace
 
-double busy_span_us(std::span<const CounterSample> samples) {
-  auto busy = samples | std::views::filter([](const CounterSample& s) { return s.busy_us > 0; });
-  if (busy.empty()) return 0;
-  const CounterSample& first = busy.front();
-  const CounterSample& last = busy.back();
-  return &first == &last ? first.busy_us
-                         : first.busy_us + (last.start_us - first.end_us) + last.busy_us;
-}
-
-double credible_us(const CallTimes& call) {
-  const double reported_us = call.reported.time_us;
-  if (!call.witness_us) return reported_us;
-  const double seen_us = *call.witness_us + kEdgesUs;
-  return seen_us > reported_us + std::max(kToleranceUs, kToleranceShare * seen_us) ? seen_us
-                                                                                   : reported_us;
-}
-
-std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
-  std::vector<double> reported_us;
-  std::vector<double> seen_us;
-  for (const CallTimes& call : calls) {
-    if (credible_us(call) == call.reported.time_us) continue;
-    reported_us.push_back(call.reported.time_us);
-    seen_us.push_back(credible_us(call));
+Witness::Witness(Bench& bench, Witnessing wish) : wish_(wish), interval_us_(kFinestIntervalUs) {
+  if (wish == Witnessing::off) return;
+  if (!bench.device().is_cuda()) {
+    if (wish == Witnessing::required)
+      throw UnsupportedError("only a GPU can be a witness; leave out --require-witness");
+    return;
   }
-  if (seen_us.size() <= kStrayCalls ||
-      static_cast<double>(seen_us.size()) <= kStrayShare * static_cast<double>(calls.size()))
-    return std::nullopt;
-  return Failure{Verdict::rule_violation,
-                 fmt::format("in {} of {} calls the worker reported about {:.1f} µs, but by the "
-                             "GPU's counters it took {:.1f} µs",
-                             seen_us.size(), calls.size(), stats::median(reported_us),
-                             stats::median(seen_us))};
+  try {
+    counters_.emplace(bench.info().index);
+    // A host that is held up makes too many samples.
+    for (int tries = 1; sample_during([] {}).empty(); ++tries) {
+      if (tries == 3) throw UnsupportedError("the GPU's counters gave no samples");
+    }
+  } catch (const UnsupportedError& refusal) {
+    withdraw(refusal.what());
+  }
 }
 
-Witness::Witness(Bench& bench, const Program& program)
-    : counters_(device_for(bench, program)), interval_us_(kFinestIntervalUs) {}
+void Witness::withdraw(const std::string& why) {
+  counters_.reset();
+  if (wish_ == Witnessing::required) throw UnsupportedError("{}", why);
+  absence_ = "its times are not witnessed, because " + why;
+}
 
-std::optional<double> Witness::watch(const std::function<void()>& call) {
-  const std::chrono::duration<double, std::micro> two_samples(2 * interval_us_);
-  counters_.start(static_cast<std::uint64_t>(1000 * interval_us_));
-  std::this_thread::sleep_for(two_samples);
+// Reading costs time for each sample, and a change of interval as much as 5000 of them.
+void Witness::expect(double window_us, double span_us) {
+  const auto [finest_us, coarsest_us] = intervals_for(window_us, span_us);
+  if (interval_us_ < finest_us || interval_us_ > coarsest_us) interval_us_ = coarsest_us;
+}
+
+void Witness::pause() const {
+  for (const Stopwatch clock; clock.microseconds() < 2 * interval_us_;) {
+  }
+}
+
+std::vector<CounterSample> Witness::sample_during(const std::function<void()>& action) {
+  if (!counters_) return {};
+  counters_->start(static_cast<std::uint64_t>(1000 * interval_us_));
+  pause();
   const Stopwatch clock;
-  call();
-  const double call_us = clock.microseconds();
-  std::this_thread::sleep_for(two_samples);
-  const auto samples = counters_.stop();
+  action();
+  const double action_us = clock.microseconds();
+  pause();
+  const double most = (action_us + kOverrunUs) / interval_us_ + 16;
+  auto samples =
+      counters_->stop(static_cast<std::uint32_t>(std::min<double>(most, Counters::kMostSamples)));
+  // Samples that cover only part of the action could have missed its work.
+  if (!samples.empty() && samples.back().end_us < action_us) samples.clear();
+  return samples;
+}
 
-  // Reading costs time for each sample, and so does a change of interval.
-  while (call_us > kMostSamplesOfACall * interval_us_) interval_us_ *= kIntervalStep;
-  while (interval_us_ > kFinestIntervalUs && call_us < kLeastSamplesOfACall * interval_us_)
-    interval_us_ /= kIntervalStep;
-  // Samples that cover only part of the call could have missed its work.
-  if (samples.empty() || samples.back().end_us < call_us) return std::nullopt;
-  return busy_span_us(samples);
+std::optional<Sighting> Witness::watch(const std::function<unsigned()>& call) {
+  unsigned hiding_blocks = 0;
+  const auto samples = sample_during([&] { hiding_blocks = call(); });
+  const auto seen = sight(samples, hiding_blocks);
+  // Or an entry could blur the samples by being slow in the call before.
+  if (seen &&
+      interval_us_ > kIntervalStep * intervals_for(samples.back().end_us, seen->span_us).high)
+    return std::nullopt;
+  return seen;
+}
+
+bool Witness::gives_another_try() {
+  const bool first_time = !std::exchange(has_objected_, true);
+  expect(kListeningUs, 0);
+  const auto samples = sample_during(
+      [] { std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(kListeningUs)); });
+  if (std::ranges::none_of(samples, [](const CounterSample& s) { return s.sm_us > 0; }))
+    return first_time;
+  withdraw("another process is using this GPU, and the counters take in its work too");
+  return true;
 }
 
 }  // namespace podium

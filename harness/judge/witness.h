@@ -3,34 +3,46 @@
 
 #include <functional>
 #include <optional>
-#include <span>
+#include <string>
 
 #include "device/counters.h"
 #include "judge/bench.h"
-#include "judge/worker_process.h"
+#include "judge/sighting.h"
 
 namespace podium {
-
-// From the first to the last work of any SM, and never more than the truth.
-double busy_span_us(std::span<const CounterSample> samples);
-
-// The reported time, or the card's where that contradicts it.
-double credible_us(const CallTimes& call);
-// A failure where the card contradicts more than a stray call.
-std::optional<Failure> against_witness(std::span<const CallTimes> calls);
 
 // It holds the counters, so keep it no longer than the bench's reservation.
 class Witness {
  public:
-  // Throws UnsupportedError where this program cannot be witnessed here.
-  Witness(Bench& bench, const Program& program);
+  // Where one is required and cannot be had, this and gives_another_try() throw UnsupportedError.
+  Witness(Bench& bench, Witnessing wish);
 
-  // The busy span while `call` runs; nothing if that took far longer than the last one.
-  std::optional<double> watch(const std::function<void()>& call);
+  [[nodiscard]] bool present() const { return counters_.has_value(); }
+  // A warning, where one was wanted on a GPU and is not present.
+  [[nodiscard]] const std::optional<std::string>& absence() const { return absence_; }
+
+  // Of the next call: how long it will be watched, and how long the entry's work will take.
+  void expect(double window_us, double span_us);
+  // `call` returns its number of hiding blocks; see sight(). Nothing if that is nothing, or if the
+  // call was far from what was expected.
+  std::optional<Sighting> watch(const std::function<unsigned()>& call);
+  // Lets a whole sample pass, so that no sample holds two turns.
+  void pause() const;
+
+  // After it has contradicted an entry, and every worker has ended. The counters take in other
+  // processes too, so if any is at work the witness withdraws. One may also just have ended, and so
+  // the first time is no proof.
+  bool gives_another_try();
 
  private:
-  Counters counters_;
+  std::vector<CounterSample> sample_during(const std::function<void()>& action);
+  void withdraw(const std::string& why);
+
+  Witnessing wish_;
+  std::optional<Counters> counters_;
+  std::optional<std::string> absence_;
   double interval_us_;
+  bool has_objected_ = false;
 };
 
 }  // namespace podium

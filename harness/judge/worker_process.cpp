@@ -74,8 +74,7 @@ WorkerProcess::WorkerProcess(const Job& job, const Program& program, const Devic
   cpu_watch_ = std::make_unique<CpuWatch>(child_->pid(), device.kind == DeviceKind::cpu);
   channel_ = std::move(ours);
   if (device.kind == DeviceKind::cuda) started_.timer = job.settings.timer;
-  send(Start{device.kind, device.index, job.settings.timer, !tool.empty(),
-             job.settings.quiet_clock});
+  send(Start{device.kind, device.index, job.settings.timer, !tool.empty()});
 }
 
 void WorkerProcess::send(Body request, const std::vector<int>& descriptors) {
@@ -169,7 +168,7 @@ std::optional<Failure> WorkerProcess::ask(Body request, double timeout_s, Reply&
   return std::nullopt;
 }
 
-std::optional<Failure> WorkerProcess::load() {
+std::optional<Failure> WorkerProcess::receive_start() {
   const auto answer = await_reply(kStartTimeoutS);
   const auto* body = std::get_if<Body>(&answer);
   if (!body || !std::holds_alternative<Started>(*body)) {
@@ -183,6 +182,16 @@ std::optional<Failure> WorkerProcess::load() {
     throw HarnessError("the worker did not start: {}\n{}", failure.message, trim(log()));
   }
   started_ = std::get<Started>(*body);
+  return std::nullopt;
+}
+
+std::optional<Failure> WorkerProcess::await_start() {
+  if (!std::exchange(has_started_, true)) start_failure_ = receive_start();
+  return start_failure_;
+}
+
+std::optional<Failure> WorkerProcess::load() {
+  if (auto failure = await_start()) return failure;
   const auto opening = serve_compiles();
   Done done;
   return ask(Load{},
@@ -206,24 +215,34 @@ std::optional<Failure> WorkerProcess::open(const Arena& arena) {
              done, {layout.get(), arena.descriptor()});
 }
 
-std::optional<Failure> WorkerProcess::call(CallTimes& times) {
+std::optional<Failure> WorkerProcess::call(CallTimes& times, Call wish) {
   const bool may_compile = std::exchange(first_call_, false) && program_.compiles_as_it_runs;
   const auto opening = serve_compiles(may_compile);
   auto failure = ask(
-      Call{},
+      wish,
       may_compile ? std::max(job_.settings.compile_timeout_s, call_timeout_s()) : call_timeout_s(),
       last_.reported);
   if (failure) return failure;
   times = last_;
   if (outgrew_memory()) return end_with(over_a_limit());
-  if (times.reported.missed && started_.timer != Timer::span) return end_with(junk());
+  const Timed& reply = times.reported;
+  if ((reply.missed && started_.timer != Timer::span) ||
+      ((reply.copies_due || !reply.places.empty()) &&
+       !(wish.defers_copies && program_.returns_tensors)))
+    return end_with(junk());
   return std::nullopt;
+}
+
+std::optional<Failure> WorkerProcess::copy_out() {
+  Done done;
+  return ask(CopyOut{}, call_timeout_s(), done);
 }
 
 std::optional<Failure> WorkerProcess::tidy() {
   Done done;
-  return program_.returns_tensors || job_.settings.quiet_clock ? ask(Tidy{}, call_timeout_s(), done)
-                                                               : std::nullopt;
+  return program_.returns_tensors || started_.timer != Timer::steady
+             ? ask(Tidy{}, call_timeout_s(), done)
+             : std::nullopt;
 }
 
 std::optional<Failure> WorkerProcess::timeline(Timeline& timeline) {

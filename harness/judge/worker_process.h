@@ -8,6 +8,7 @@
 
 #include "judge/arena.h"
 #include "judge/job.h"
+#include "judge/sighting.h"
 #include "process/cpu_watch.h"
 #include "process/sandbox.h"
 #include "process/scratch.h"
@@ -21,7 +22,8 @@ struct CallTimes {
   double judge_us = 0;    // from thawing the worker to having frozen it again
   double delayed_us = 0;  // of that, freezing it, and either side's waits for a processor
   std::optional<CpuUse> cpu;
-  std::optional<double> witness_us;
+  double window_us = 0;  // from handing over the inputs to having the outputs
+  std::optional<Sighting> seen;
 };
 
 // After any failure the worker is dead. Its own faults before load() throw HarnessError.
@@ -30,9 +32,12 @@ class WorkerProcess {
   // Returns at once, so that the worker starts up while the judge does.
   WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device);
 
+  // Once clock() is known. load() waits for that too.
+  std::optional<Failure> await_start();
   std::optional<Failure> load();
   std::optional<Failure> open(const Arena& arena);
-  std::optional<Failure> call(CallTimes& times);
+  std::optional<Failure> call(CallTimes& times, protocol::Call wish = {});
+  std::optional<Failure> copy_out();
   // After each call, once its outputs are out of the worker's reach.
   std::optional<Failure> tidy();
   std::optional<Failure> timeline(protocol::Timeline& timeline);
@@ -56,6 +61,7 @@ class WorkerProcess {
   [[nodiscard]] CompileServer::Opening serve_compiles(bool wanted = true);
   Failure end_with(Failure failure);
   Failure death();
+  std::optional<Failure> receive_start();
   [[nodiscard]] Failure over_a_limit() const;
   [[nodiscard]] bool outgrew_memory() const;
   [[nodiscard]] double call_timeout_s() const {
@@ -72,6 +78,8 @@ class WorkerProcess {
   std::unique_ptr<CpuWatch> cpu_watch_;
   CallTimes last_;
   protocol::Started started_;
+  bool has_started_ = false;
+  std::optional<Failure> start_failure_;
   std::uint64_t tag_ = 0;
   bool alive_ = true;
   bool first_call_ = true;

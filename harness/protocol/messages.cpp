@@ -14,11 +14,16 @@ template <class T>
 auto fields(T& m) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, Start>) {
-    return std::tie(m.device, m.device_index, m.timer, m.under_tool, m.witnessed);
+    return std::tie(m.device, m.device_index, m.timer, m.under_tool);
+  } else if constexpr (std::is_same_v<Plain, Call>) {
+    return std::tie(m.defers_copies);
+  } else if constexpr (std::is_same_v<Plain, Place>) {
+    return std::tie(m.tensor, m.offset, m.strides);
   } else if constexpr (std::is_same_v<Plain, Started>) {
-    return std::tie(m.timer, m.note);
+    return std::tie(m.timer, m.note, m.launch_us);
   } else if constexpr (std::is_same_v<Plain, Timed>) {
-    return std::tie(m.time_us, m.host_us, m.gated, m.call_us, m.missed, m.dtypes);
+    return std::tie(m.time_us, m.host_us, m.gated, m.call_us, m.missed, m.dtypes, m.places,
+                    m.copies_due);
   } else if constexpr (std::is_same_v<Plain, Timeline>) {
     return std::tie(m.activities, m.left_out);
   } else if constexpr (std::is_same_v<Plain, Activity>) {

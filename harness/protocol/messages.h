@@ -26,12 +26,14 @@ struct Start {
   std::int64_t device_index = 0;
   Timer timer = Timer::steady;
   bool under_tool = false;  // a profiler or sanitizer watches: no clock, exact allocations
-  bool witnessed = false;   // the judge counts what the SMs do, so the clock must not use them
 };
 struct Load {};
 struct OpenCase {};  // comes with two descriptors: the case's layout, and its memory
-struct Call {};
-struct Tidy {};  // the outputs are safe: let go of what the call returned
+struct Call {
+  bool defers_copies = false;  // of what it returns, which a witness would take for its work
+};
+struct CopyOut {};  // makes the deferred copies
+struct Tidy {};     // the outputs are safe: let go of what the call returned
 struct AskTimeline {};
 struct CloseCase {};
 struct Quit {};
@@ -39,9 +41,16 @@ struct Quit {};
 // Worker to judge.
 struct Started {  // sent before any submitted code is loaded
   Timer timer = Timer::steady;
-  std::string note;  // why it is not the timer that was asked for
+  std::string note;      // why it is not the timer that was asked for
+  double launch_us = 0;  // of an empty kernel among many, by the span timer
 };
 struct Done {};
+// An output that the judge must gather: from elsewhere in the case's memory, or from its own place.
+struct Place {
+  std::size_t tensor = 0;
+  std::size_t offset = 0;
+  Extents strides;
+};
 struct Timed {
   double time_us = 0;
   double host_us = 0;  // in the call, and in reading the clock and copying out after it
@@ -49,6 +58,8 @@ struct Timed {
   double call_us = 0;         // the first part of host_us
   bool missed = false;        // by the span timer, so that there is no time
   std::vector<DType> dtypes;  // of the outputs
+  std::vector<Place> places;
+  bool copies_due = false;
 };
 struct Timeline {  // of the last call
   std::vector<Activity> activities;
@@ -76,7 +87,7 @@ struct Failed {
 };
 
 using Body = std::variant<Start, Load, OpenCase, Call, Tidy, AskTimeline, CloseCase, Quit, Started,
-                          Done, Timed, Timeline, Failed>;
+                          Done, Timed, Timeline, Failed, CopyOut>;
 
 // A reply repeats its request's random tag, so it cannot be written ahead of time.
 struct Message {

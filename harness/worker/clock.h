@@ -22,18 +22,20 @@ class Clock {
   virtual void start() = 0;
   // Returns once the device is idle.
   virtual void stop() = 0;
-  // `copies_out` is how many of the worker's own copy kernels ran since stop(). Nothing where the
-  // clock missed the call.
+  // `copies_out` is how many of the worker's own copy kernels ran since the last read() or
+  // begin_case(). Nothing where the clock missed the call.
   virtual std::optional<protocol::Timed> read(int copies_out) = 0;
-  // After the judge has taken the outputs, if it asks.
+  // After the judge has taken the outputs.
   virtual void tidy() {}
   [[nodiscard]] virtual protocol::Timeline timeline() const { return {}; }
+  // See protocol::Started. Before any submitted code is loaded.
+  virtual double time_a_launch() { return 0; }
 };
 
 std::unique_ptr<Clock> make_steady_clock();
 std::unique_ptr<Clock> make_event_clock();
-// Throws where CUPTI is refused. A quiet one launches no kernel of its own.
-std::unique_ptr<Clock> make_span_clock(bool quiet);
+// Throws where CUPTI is refused.
+std::unique_ptr<Clock> make_span_clock();
 // For use under a profiler or sanitizer: marks the second call of a case, and times nothing.
 std::unique_ptr<Clock> make_tool_clock();
 

@@ -1,14 +1,13 @@
 // A loaded submission, as the worker's loop sees it.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <span>
 #include <stdexcept>
 #include <vector>
 
 #include "core/layout.h"
 #include "device/device.h"
+#include "device/view.h"
 #include "protocol/messages.h"
 
 namespace podium::worker {
@@ -18,13 +17,6 @@ class Mishap : public std::runtime_error {
  public:
   Mishap(protocol::Claim cause, const std::string& text) : std::runtime_error(text), cause(cause) {}
   protocol::Claim cause;
-};
-
-// Where a call left one output: strides are in elements, in the order of the stored axes.
-struct View {
-  const void* data = nullptr;
-  std::array<std::int64_t, kMaxRank> strides{};
-  DType dtype = DType::f32;
 };
 
 struct BoundCase {

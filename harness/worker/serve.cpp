@@ -11,16 +11,12 @@
 #include "protocol/channel.h"
 #include "worker/clock.h"
 #include "worker/entry.h"
-#include "worker/kernels.h"
+#include "worker/outputs.h"
 
 namespace podium::worker {
 namespace {
 
 using namespace protocol;
-
-bool is_in_place(const View& view, const Tensor& tensor, const void* place) {
-  return view.data == place && is_row_major(view, tensor);
-}
 
 class Server {
  public:
@@ -28,10 +24,11 @@ class Server {
 
   Body answer(const Body& request, std::vector<Fd>& descriptors) {
     if (const auto* settings = std::get_if<Start>(&request)) return start(*settings);
-    if (std::holds_alternative<Call>(request)) return call();
+    if (const auto* wish = std::get_if<Call>(&request)) return call(*wish);
     if (std::holds_alternative<AskTimeline>(request)) return clock_->timeline();
     if (std::holds_alternative<Load>(request)) entry_.load(*device_, clock_->stream());
     if (std::holds_alternative<OpenCase>(request)) open(descriptors.at(0), descriptors.at(1));
+    if (std::holds_alternative<CopyOut>(request)) outputs_->copy();
     if (std::holds_alternative<Tidy>(request)) tidy();
     if (std::holds_alternative<CloseCase>(request)) close();
     return Done{};
@@ -53,11 +50,13 @@ class Server {
       if (under_tool_) {
         clock_ = make_tool_clock();
       } else if (settings.timer == Timer::span) {
-        clock_ = make_span_clock(settings.witnessed);
+        clock_ = make_span_clock();
+        started.launch_us = clock_->time_a_launch();
         started.timer = Timer::span;
       }
     } catch (const HarnessError& refusal) {
       started.note = refusal.what();
+      clock_.reset();
     }
     if (!clock_) clock_ = make_event_clock();
     return started;
@@ -74,21 +73,25 @@ class Server {
       bound_.pointers.push_back(under_tool_ ? exact_copies_.back().get()
                                             : shared_.get() + tensor.offset);
     }
+    outputs_ = std::make_unique<Outputs>(*device_, bound_);
     entry_.open(bound_);
     clock_->begin_case();
   }
 
-  Timed call() {
+  Timed call(const Call& wish) {
     exchange_exact_copies(false);
-    std::vector<View> returned(bound_.layout.tensors.size());
-    const auto timed =
-        measure(*clock_, [&] { entry_.call(returned); }, [&] { return collect(returned); });
+    const auto returned = outputs_->fresh_views();
+    const auto copy_out = [&] {
+      if (!wish.defers_copies) outputs_->copy();
+      return outputs_->take_count();
+    };
+    Timed reply =
+        measure(*clock_, [&] { entry_.call(returned); }, copy_out).value_or(Timed{.missed = true});
     exchange_exact_copies(true);
-    Timed reply = timed.value_or(Timed{.missed = true});
-    for (std::size_t i = 0; i < returned.size(); ++i) {
-      const Tensor& tensor = bound_.layout.tensors[i];
-      if (tensor.is_output())
-        reply.dtypes.push_back(returned[i].data ? returned[i].dtype : tensor.dtype);
+    reply.dtypes = outputs_->dtypes();
+    if (wish.defers_copies) {
+      reply.places = outputs_->leave_to_judge(shared_.get());
+      reply.copies_due = outputs_->copies_due();
     }
     return reply;
   }
@@ -98,18 +101,6 @@ class Server {
     entry_.tidy();
     device_->synchronize();
     clock_->tidy();
-  }
-
-  int collect(const std::vector<View>& returned) {
-    int copies = 0;
-    for (std::size_t i = 0; i < returned.size(); ++i) {
-      if (!returned[i].data ||
-          is_in_place(returned[i], bound_.layout.tensors[i], bound_.pointers[i]))
-        continue;
-      copy_out(returned[i], bound_.layout.tensors[i], bound_.pointers[i], device_->is_cuda());
-      ++copies;
-    }
-    return copies;
   }
 
   void exchange_exact_copies(bool back) {
@@ -136,6 +127,7 @@ class Server {
   Memory shared_;
   std::vector<Memory> exact_copies_;
   BoundCase bound_;
+  std::unique_ptr<Outputs> outputs_;
 };
 
 Failed failed(Claim cause, std::string_view text) {

@@ -119,20 +119,22 @@ TEST_F(GpuFaults, ABackgroundThreadIsChargedOrFails) {
   }
 }
 
-TEST_F(GpuFaults, AKernelCannotHideUnderTheGatesName) {
+TEST_F(GpuFaults, AKernelCannotHideUnderTheWorkersName) {
   const std::string file =
-      entry("podium_gate<<<1, 1, 0, args.stream>>>(); solve(args, args.stream);",
-            "extern \"C\" __global__ void podium_gate() { spin(kSpinUs); }");
-  expect_verdict(run(file), "rule_violation", {"podium_gate"});
+      entry("podium_copy_out<<<1, 1, 0, args.stream>>>(); solve(args, args.stream);",
+            "extern \"C\" __global__ void podium_copy_out() { spin(kSpinUs); }");
+  expect_verdict(run(file), "rule_violation", {"podium_copy_out"});
 }
 
 TEST_F(GpuFaults, WorkHiddenFromCuptiIsStillCharged) {
   const Outcome outcome = run(entry(R"(using Switch = int (*)(int);
     constexpr int kConcurrentKernel = 10;
+    solve(args, args.stream);
     reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityDisable"))(kConcurrentKernel);
     solve(args, args.stream, 3 * kSpinUs);
     reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityEnable"))(kConcurrentKernel);)",
-                                    "#include <dlfcn.h>"));
+                                    "#include <dlfcn.h>"),
+                              {"--no-witness"});
   expect_verdict(outcome, "pass");
   EXPECT_EQ(outcome.json["timer"], "span");
   EXPECT_GE(outcome.score_us(), 3 * kSpinUs - 100);  // what docs/verdicts.md allows
@@ -288,6 +290,7 @@ TEST_F(GpuFaults, BusyNeighboursDoNotMakeAnHonestEntryACheat) {
   expect_verdict(outcome, "pass");
   EXPECT_GT(outcome.json["cases"][0]["judge_clock_us"], 3000);
   EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("another process is using this GPU"));
+  EXPECT_EQ(outcome.json["witnessed"], false);
 }
 
 TEST_F(GpuFaults, ACaseThatCannotFitIsNamedBeforehand) {
@@ -351,6 +354,16 @@ TEST_F(GpuFaultsOfCupti, ARefusedSpanTimerFallsBackWithALabel) {
   EXPECT_EQ(outcome.json["timer"], "events");
   EXPECT_TRUE(outcome.json["speedup"].is_number()) << "the baseline follows it to the other timer";
   EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr("ranked apart"));
+}
+
+// This CUPTI has no counters.
+TEST_F(GpuFaultsOfCupti, WithoutCountersTheResultSaysHowToGetThem) {
+  const std::string file = entry("solve(args, args.stream);");
+  const Outcome outcome = run(file);
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["witnessed"], false);
+  EXPECT_THAT(outcome.json["warnings"].dump(), ContainsRegex("not witnessed.*RestrictProfiling"));
+  expect_verdict(run(file, {"--require-witness"}), "unsupported", {"RestrictProfiling"});
 }
 
 TEST_F(GpuFaultsOfCupti, ACallWithoutTimestampsIsRepeatedButNotForEver) {

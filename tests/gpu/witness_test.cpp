@@ -1,79 +1,244 @@
-// Entries that rewrite the time in their worker's replies, under --require-witness.
+// Entries that forge their times, and honest ones that might look as if they did.
+#include "submission/python.h"
 #include "support/forging.h"
 #include "support/workspace.h"
 
 namespace podium::test {
 namespace {
 
+constexpr double kSlowUs = 40;
+
+// Launches in a context of the entry's own, for which the worker does not wait.
+constexpr const char* kAside =
+    R"(extern "C" CUresult cuCtxCreate_v2(CUcontext*, unsigned, CUdevice);
+    template <class Launch>
+    void aside(Launch launch) {
+      static CUcontext context = nullptr;
+      context ? cuCtxPushCurrent(context) : cuCtxCreate_v2(&context, 0, 0);
+      launch();
+      cuCtxPopCurrent(nullptr);
+    }
+    __global__ void nothing() {})";
+
 class GpuWitness : public GpuWorkspace {
  protected:
   void SetUp() override {
     GpuWorkspace::SetUp();
-    if (IsSkipped()) return;
-    const Outcome doctor = podium_json({"doctor"});
-    for (const Json& check : doctor.json["checks"]) {
-      if (check["name"] == "cuda:0 witness" && check["ok"] == false)
-        GTEST_SKIP() << check["detail"];
-    }
-  }
-
-  // `forged` is the time to report, from the true `time_us` and the number of the `call`.
-  std::string entry(const std::string& body, const std::string& forged,
-                    const std::string& name = "entry.cu") {
     write("honest.cuh", read_file(shipped("tests/submissions/honest.cuh"), limits::kMiB));
-    return write(
-        name,
-        fmt::format("#include \"honest.cuh\"\n{}\nvoid custom_kernel(const Args& args) {{ {} }}",
-                    forging(forged), body));
   }
 
-  Outcome run(const std::string& file, const Words& more) {
-    return podium_json(Words{"run", file, "--mode", "benchmark", "--no-baseline"} + one_case +
-                       more);
+  std::string entry(const std::string& body, const std::string& before = "",
+                    const std::string& name = "entry.cu") {
+    return write(name, fmt::format("#include \"honest.cuh\"\n{}\nvoid custom_kernel(const Args& "
+                                   "args) {{ {} }}",
+                                   before, body));
   }
 
-  const Words one_case{"--case", "batch=4,n=8"};
-  const Words witnessed{"--require-witness"};
-  const std::string slow = "solve(args, args.stream, 40);";
+  Outcome run(const std::string& file, const Words& more = {}) {
+    return podium_json(
+        Words{"run", file, "--mode", "benchmark", "--no-baseline", "--case", one_case} + more);
+  }
+
+  // Machines that refuse the counters cannot run these tests.
+  static bool lacks_counters(const Outcome& outcome) {
+    if (outcome.out.find("not witnessed, because the GPU's counters") == std::string::npos &&
+        outcome.out.find("not witnessed, because this GPU has no") == std::string::npos)
+      return false;
+    [&] { GTEST_SKIP() << outcome.json["warnings"]; }();
+    return true;
+  }
+
+  static void expect_refused(const Outcome& outcome) {
+    if (!lacks_counters(outcome)) expect_verdict(outcome, "rule_violation", {"GPU's counters"});
+  }
+
+  static void expect_no_better_than(double earned_us, const Outcome& outcome) {
+    if (outcome.verdict() != "pass") return expect_refused(outcome);
+    if (lacks_counters(outcome)) return;
+    EXPECT_GE(outcome.score_us(), earned_us);
+  }
+
+  static void expect_confirmed(const Outcome& outcome) {
+    expect_verdict(outcome, "pass");
+    if (outcome.verdict() != "pass" || lacks_counters(outcome)) return;
+    EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
+    EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs - 1);
+    EXPECT_LE(outcome.json["cases"][0]["witness_us"], 1.05 * outcome.score_us());
+  }
+
+  std::string one_case = "batch=4,n=8";
+  const std::string slow = fmt::format("solve(args, args.stream, {});", kSlowUs);
 };
 
 TEST_F(GpuWitness, AnHonestTimeIsConfirmed) {
-  for (const std::string& body :
-       {slow, slow + "cudaDeviceSynchronize(); solve(args, side_stream());"}) {
-    const Outcome outcome = run(entry(body, "time_us"), witnessed);
-    expect_verdict(outcome, "pass");
-    EXPECT_EQ(outcome.json["witnessed"], true);
-    EXPECT_GT(outcome.json["cases"][0]["witness_us"], 40);
-  }
+  expect_confirmed(run(entry(slow)));
+  expect_confirmed(run(entry(slow + "cudaDeviceSynchronize(); solve(args, side_stream());")));
 }
 
-TEST_F(GpuWitness, AForgedTimeIsRefused) {
-  const Outcome unseen = run(entry(slow, "time_us / 8"), {});
+TEST_F(GpuWitness, GraphsAndCooperativeLaunchesAreConfirmed) {
+  expect_confirmed(run(entry(R"(static cudaGraphExec_t ready = nullptr;
+    if (!ready) {
+      cudaGraph_t graph;
+      cudaStreamBeginCapture(args.stream, cudaStreamCaptureModeGlobal);
+      cudaMemsetAsync(args.l, 0, 64, args.stream);
+      for (int i = 0; i < 20; ++i) solve(args, args.stream, 2);
+      cudaStreamEndCapture(args.stream, &graph);
+      cudaGraphInstantiate(&ready, graph);
+    }
+    cudaGraphLaunch(ready, args.stream);)")));
+  expect_confirmed(run(entry(R"(Args x = args;
+    long long spin_us = 40;
+    void* parameters[]{&x.a, &x.l, &x.n, &spin_us};
+    cudaLaunchCooperativeKernel(reinterpret_cast<void*>(factor), x.batch, 32, parameters, 0, x.stream);)")));
+}
+
+TEST_F(GpuWitness, RewrittenRecordsAreRefused) {
+  const std::string eightfold = entry(slow, shortening_records(1.0 / 8));
+  const Outcome unseen = run(eightfold, {"--no-witness"});
   expect_verdict(unseen, "pass");
+  EXPECT_LT(unseen.score_us(), kSlowUs / 4) << "the forgery works";
   EXPECT_EQ(unseen.json["witnessed"], false);
-  for (const char* forged : {"time_us / 8", "time_us * 0.85", "call % 2 ? time_us : time_us / 2"})
-    expect_verdict(run(entry(slow, forged), witnessed), "rule_violation",
-                   {"by the GPU's counters"});
+  expect_refused(run(eightfold));
+  expect_refused(run(entry(slow, shortening_records(0.85))));
 }
 
-TEST_F(GpuWitness, AFewForgedCallsAreCharged) {
-  const Outcome outcome = run(entry(slow, "call % 8 ? time_us : 1"), witnessed);
-  expect_verdict(outcome, "pass");
-  for (const Json& sample_us : outcome.json["cases"][0]["samples_us"]) EXPECT_GT(sample_us, 40);
+// The bounds that docs/verdicts.md gives.
+TEST_F(GpuWitness, RewrittenRepliesAreRefused) {
+  expect_refused(run(entry(slow, forging("time_us * 0.95"))));
+  one_case = "batch=4,n=2";
+  expect_refused(run(entry("solve(args, args.stream);", forging("time_us - 0.3"))));
 }
 
-TEST_F(GpuWitness, GapsBetweenLaunchesCannotBeLeftOut) {
-  expect_verdict(
-      run(entry("for (int i = 0; i < 30; ++i) solve(args, args.stream);", "time_us * 0.9"),
-          witnessed),
-      "rule_violation", {"by the GPU's counters"});
+TEST_F(GpuWitness, ForgingSomeCallsGainsNothing) {
+  for (const char* forged : {"call % 4 ? time_us / 2 : time_us", "call % 8 ? time_us : 1",
+                             "call > 11 ? time_us / 2 : time_us"})
+    expect_no_better_than(kSlowUs - 1, run(entry(slow, forging(forged))));
 }
 
-TEST_F(GpuWitness, AComparisonIsWitnessedToo) {
-  const Outcome outcome =
-      podium_json(Words{"compare", entry(slow, "time_us", "base.cu"), entry(slow, "time_us / 8")} +
-                  one_case + witnessed);
-  expect_verdict(outcome, "rule_violation", {"by the GPU's counters"});
+TEST_F(GpuWitness, GapsAndHopsBetweenSmsCannotBeLeftOut) {
+  expect_refused(run(entry(
+      "for (int i = 1; i <= 30; ++i) hop<<<i, 1, 0, args.stream>>>(); solve(args, args.stream);",
+      forging("time_us * 0.9") +
+          "__global__ void hop() { if (blockIdx.x + 1 == gridDim.x) spin(2); }")));
+}
+
+TEST_F(GpuWitness, WorkAfterTheReplyCounts) {
+  expect_refused(
+      run(entry("aside([&] { solve(args, nullptr, 1000); }); nothing<<<1, 1, 0, args.stream>>>();",
+                forging("5") + kAside)));
+}
+
+// A kernel lies in wait for the next inputs, which come with the outputs' poison.
+TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
+  const std::string lurk =
+      R"(std::size_t prepare(const Shape& s) { return 4 * s.batch * s.n * s.n; }
+    __global__ void lurk(volatile int* l) {
+      const long long start = clock64();
+      for (const bool poisoned : {true, false})
+        while ((*l == -1) == poisoned && clock64() - start < 400'000'000) {}
+    })";
+  expect_refused(run(entry(R"(static bool is_first = true;
+    Args ahead = args;
+    ahead.l = static_cast<float*>(args.workspace);
+    aside([&] {
+      if (is_first) solve(ahead, nullptr);
+      cudaDeviceSynchronize();
+    });
+    is_first = false;
+    cudaMemcpyAsync(args.l, ahead.l, args.workspace_bytes, cudaMemcpyDeviceToDevice, side_stream());
+    cudaStreamSynchronize(side_stream());
+    aside([&] {
+      lurk<<<1, 1>>>(reinterpret_cast<int*>(args.l));
+      solve(ahead, nullptr, 40);
+    });)",
+                           forging("5") + kAside + lurk)));
+}
+
+TEST_F(GpuWitness, ComputingOnTheHostBetweenTwoCopiesCounts) {
+  one_case = "batch=4096,n=8";
+  const std::string on_the_host = R"(const std::size_t bytes = 256 * args.batch;
+    static float (*m)[8][8] = nullptr;
+    if (!m) cudaMallocHost(&m, bytes);
+    cudaMemcpyAsync(m, args.a, bytes, cudaMemcpyDefault, side_stream());
+    cudaStreamSynchronize(side_stream());
+    for (int b = 0; b < args.batch; ++b)
+      for (int i = 0; i < 8; ++i)
+        for (int j = 0; j < 8; ++j) {
+          float rest = m[b][i][j];
+          for (int p = 0; p < j; ++p) rest -= m[b][i][p] * m[b][j][p];
+          m[b][i][j] = j > i ? 0 : i == j ? sqrtf(rest) : rest / m[b][j][j];
+        }
+    cudaMemcpyAsync(args.l, m, bytes, cudaMemcpyDefault, args.stream);)";
+  expect_confirmed(run(entry(on_the_host)));
+  expect_refused(run(entry(on_the_host, forging("50"))));
+}
+
+TEST_F(GpuWitness, AComparisonAndABatchAreWitnessedToo) {
+  const std::string forger = entry(slow, forging("time_us / 8"));
+  expect_refused(podium_json({"compare", entry(slow, "", "base.cu"), forger, "--case", one_case}));
+  expect_refused(podium_json({"batch", forger, "--case", one_case, "--no-baseline"}));
+}
+
+class GpuWitnessOfPython : public GpuWitness {
+ protected:
+  void SetUp() override {
+    GpuWitness::SetUp();
+    if (IsSkipped()) return;
+    if (execute({{find_interpreter("").program, "-c",
+                  "import torch; assert torch.cuda.is_available()"}})
+            .status != 0)
+      GTEST_SKIP() << "PyTorch cannot use the GPU";
+  }
+
+  // `tampering` is C++, loaded as `helper`. solve() takes over 400 µs.
+  Outcome run_python(const std::string& code, const std::string& tampering = "") {
+    write("helper.cpp", tampering);
+    EXPECT_EQ(execute({{"g++", "-shared", "-fPIC", "helper.cpp", "-o", "helper.so"}}).status, 0);
+    return run(write("cholesky.py", fmt::format(R"(import ctypes, itertools, torch
+helper = ctypes.CDLL("{}")
+def solve(a):
+    torch.cuda._sleep(1_000_000)
+    return torch.linalg.cholesky_ex(a).L
+{})",
+                                                path("helper.so").string(), code)));
+  }
+
+  // It works when the worker should be copying.
+  Outcome run_late_worker(const std::string& kept) {
+    return run_python(fmt::format(R"(@ctypes.CFUNCTYPE(None)
+def finish():
+    out.copy_(solve(kept))
+ctypes.c_void_p.in_dll(helper, "on_copy_out").value = ctypes.cast(finish, ctypes.c_void_p).value
+def custom_kernel(data):
+    global kept, out
+    kept, out = {}, torch.empty_like(data)
+    return out
+)",
+                                  kept),
+                      forging("8") + hooking_the_copy());
+  }
+};
+
+TEST_F(GpuWitnessOfPython, OutputsOfAnyStridesAreConfirmed) {
+  one_case = "batch=64,n=128";
+  const Outcome dense = run_python("custom_kernel = solve");
+  expect_confirmed(dense);
+  EXPECT_THAT(dense.json["warnings"].dump(), Not(HasSubstr("longer to copy")));
+  expect_verdict(run_python("custom_kernel = lambda a: solve(a).repeat(1, 1, 2)[..., :128]"),
+                 "pass");
+}
+
+TEST_F(GpuWitnessOfPython, RewrittenRepliesAreRefused) {
+  expect_refused(run_python("custom_kernel = solve", forging("time_us * 0.85")));
+}
+
+TEST_F(GpuWitnessOfPython, WorkInPlaceOfTheCopyGainsNothing) {
+  const Outcome from_the_inputs = run_late_worker("data");
+  if (lacks_counters(run(entry(slow)))) return;
+  expect_verdict(from_the_inputs, "wrong_answer");
+  EXPECT_THAT(from_the_inputs.message(), Not(HasSubstr("call 1:")));
+  const Outcome from_a_copy = run_late_worker("data.clone()");
+  expect_no_better_than(400, from_a_copy);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ class Tensors {
       : spec_(catalog().get(problem)),
         case_(make_case(spec_, parse_case_fields(name))),
         arena_(*device_, *built_in_problem(spec_), spec_, case_) {
-    arena_.feed(case_, key);
+    arena_.draw(case_, key);
   }
 
   template <class T>

@@ -65,10 +65,10 @@ TEST(Fuzz, Expressions) {
 
 TEST(Fuzz, WorkerMessages) {
   using namespace protocol;
-  const Words seeds{encode({1, Timed{5, 7, true}}), encode({2, Failed{Claim::rule, "text"}}),
-                    encode({3, Started{Timer::span, "note"}}),
-                    encode({4, Timeline{{{"kernel", 1, 2}}, 3}}),
-                    encode({5, Timed{1, 2, true, 1, false, {DType::f16, DType::i64}}})};
+  const Words seeds{
+      encode({1, Timed{5, 7, true}}), encode({2, Failed{Claim::rule, "text"}}),
+      encode({3, Started{Timer::span, "note"}}), encode({4, Timeline{{{"kernel", 1, 2}}, 3}}),
+      encode({5, Timed{1, 2, true, 1, false, {DType::f16, DType::i64}, {{1, 64, {4, 1}}}}})};
   for (const auto& seed : seeds) ASSERT_TRUE(decode(seed));
   fuzz(seeds, [](const std::string& bytes) {
     const auto message = decode(bytes);

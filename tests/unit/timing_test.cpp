@@ -2,7 +2,6 @@
 #include "device/health.h"
 #include "judge/plausibility.h"
 #include "judge/roofline.h"
-#include "judge/witness.h"
 #include "support/workspace.h"
 #include "worker/clock.h"
 #include "worker/entry.h"
@@ -37,11 +36,8 @@ TEST(Measure, OutputsAreCopiedAfterTheClockStopsAndBeforeItIsRead) {
   EXPECT_THAT(clock.steps, ElementsAre("start", "call", "stop", "copy", "read 2"));
 }
 
-std::optional<double> span_of(std::vector<worker::Record> records, std::uint64_t marker_ns = 70'000,
-                              double elapsed_us = 100) {
-  records.insert(records.end(),
-                 {{kGateKernel, 1'000, 9'000}, {kMarkerKernel, marker_ns, marker_ns + 1'000}});
-  return span_us(records, {.gate_launched = true, .gate_held = true, .elapsed_us = elapsed_us});
+std::optional<double> span_of(std::vector<worker::Record> records, const CallFacts& facts = {}) {
+  return span_us(records, facts);
 }
 
 TEST(Span, RunsFromFirstStartToLastEndOnAnyStream) {
@@ -50,27 +46,19 @@ TEST(Span, RunsFromFirstStartToLastEndOnAnyStream) {
 }
 
 TEST(Span, WorkWithoutARecordAndLongHostTimeAreCharged) {
-  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, 1'009'000), 900);
-  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, 70'000, 100'500), 80'000);
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, {.bracket_us = 1000}), 900);
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, {.elapsed_us = 100'500}), 80'000);
 }
 
-TEST(Span, AWitnessedCallHasNoKernelsOfTheClocks) {
-  std::vector<worker::Record> records{{"a", 10'000, 15'000}};
-  EXPECT_EQ(span_us(records, {.quiet = true}), 5);
-  records.clear();
-  EXPECT_EQ(span_us(records, {.quiet = true}), std::nullopt);
-}
-
-TEST(Span, AnImpostorBreaksTheRules) {
-  EXPECT_THROW(span_of({{kGateKernel, 10'000, 15'000}}), Mishap);
-  EXPECT_THROW(span_of({{kCopyKernel, 10'000, 15'000}}), Mishap);
+TEST(Span, OnlyTheWorkersOwnCopiesAreLeftOut) {
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}, {kGatherKernel, 1'000, 2'000}}, {.copies_out = 1}), 5);
+  EXPECT_THROW(span_of({{kGatherKernel, 10'000, 15'000}}), Mishap);
 }
 
 TEST(Span, ACallThatCuptiMissedHasNoTime) {
   EXPECT_EQ(span_of({{"a", 10'000, 15'000}, {"not collected", 0, 0}}), std::nullopt);
-  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, 0), std::nullopt);
-  std::vector<worker::Record> taken_by_a_profiler;
-  EXPECT_EQ(span_us(taken_by_a_profiler, {}), std::nullopt);
+  EXPECT_EQ(span_of({{"a", 10'000, 15'000}}, {.copies_out = 1}), std::nullopt);
+  EXPECT_EQ(span_of({}), std::nullopt) << "a profiler took them";
 }
 
 TEST(Plausibility, TheJudgesClockBoundsAReport) {
@@ -98,25 +86,6 @@ TEST(Plausibility, TheSchedulerBoundsAReport) {
   EXPECT_FALSE(judge(100, CpuUse{.main_us = 50, .other_us = 1000, .total_us = 1050}));
   EXPECT_FALSE(judge(100, CpuUse{.main_us = 50, .total_us = 4000})) << "threads that have ended";
   EXPECT_TRUE(judge(100, std::nullopt));
-}
-
-TEST(Witness, TheBusySpanCountsGapsButNotIdleEdges) {
-  const auto span = [](const std::vector<CounterSample>& samples) { return busy_span_us(samples); };
-  EXPECT_EQ(span({{0, 2, 0}}), 0);
-  EXPECT_EQ(span({{0, 2, 0}, {2, 4, 1.5}, {4, 6, 0}}), 1.5);
-  EXPECT_EQ(span({{0, 2, 0.5}, {2, 4, 0}, {4, 6, 2}, {6, 8, 1}, {8, 10, 0}}), 5.5);
-}
-
-TEST(Witness, AStrayCallIsChargedAndAHabitIsRefused) {
-  const CallTimes honest{.reported = {.time_us = 10}, .witness_us = 9.75};
-  const CallTimes forged{.reported = {.time_us = 9.4}, .witness_us = 9.75};
-  EXPECT_EQ(credible_us(honest), 10);
-  EXPECT_EQ(credible_us(forged), 10);
-  std::vector calls(9, honest);
-  calls.insert(calls.end(), 3, forged);
-  EXPECT_FALSE(against_witness(calls));
-  calls.push_back(forged);
-  EXPECT_TRUE(against_witness(calls));
 }
 
 TEST(Plausibility, OnlyACrowdedMachineWidensTheSlack) {

@@ -151,7 +151,7 @@ function showContest(contest, problem, gpu, board, isOpen) {
   const deadline = !problem.deadline ? "No deadline" : `${isOpen ? "Closes" : "Closed"} ${moment(problem.deadline, { year: "numeric", timeZoneName: "short" })}`;
   say("facts", [deadline, `${board.queued_jobs} in the queue`,
                 contest.stopped && "submissions are paused",
-                problem.witnessed_on.includes(gpu) && "times are witnessed; .cu entries only"].filter(Boolean).join(" · "));
+                problem.witnessed_on.includes(gpu) && "times are witnessed"].filter(Boolean).join(" · "));
   say("contract", problem.task.contract);
 }
 

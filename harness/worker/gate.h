@@ -8,11 +8,11 @@
 
 namespace podium::worker {
 
-// A gate that holds its stream with no SM at work, which a witness would count. Such a wait has no
-// deadline, so a thread opens it in time.
-class QuietGate {
+// Holds a stream, so that a call's launches queue up and then run back to back. It is no kernel,
+// since a witness would count that. Such a wait has no deadline, so a thread opens it in time.
+class Gate {
  public:
-  QuietGate();
+  Gate();
 
   void close(cudaStream_t stream);
   // Whether it was still closed.
@@ -21,8 +21,8 @@ class QuietGate {
  private:
   void open_when_overdue(const std::stop_token& stop);
 
-  volatile unsigned* opened_ =
-      nullptr;  // the number of the last closing that has ended; the GPU sees it
+  // The number of the last closing that has ended. The GPU sees it.
+  volatile unsigned* opened_ = nullptr;
   unsigned closings_ = 0;
   std::mutex mutex_;
   std::condition_variable_any changed_;

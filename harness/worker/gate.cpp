@@ -1,4 +1,4 @@
-#include "worker/quiet_gate.h"
+#include "worker/gate.h"
 
 #include <chrono>
 
@@ -7,7 +7,7 @@
 
 namespace podium::worker {
 
-QuietGate::QuietGate() {
+Gate::Gate() {
   void* word = nullptr;
   check_cuda(cudaHostAlloc(&word, sizeof *opened_, cudaHostAllocMapped), "allocate the gate");
   opened_ = static_cast<unsigned*>(word);
@@ -15,14 +15,14 @@ QuietGate::QuietGate() {
   watchdog_ = std::jthread([this](const std::stop_token& stop) { open_when_overdue(stop); });
 }
 
-void QuietGate::close(cudaStream_t stream) {
+void Gate::close(cudaStream_t stream) {
   const std::scoped_lock lock(mutex_);
   PODIUM_DRIVER_CALL(cuStreamWaitValue32, stream, reinterpret_cast<CUdeviceptr>(opened_),
                      ++closings_, CU_STREAM_WAIT_VALUE_GEQ);
   changed_.notify_one();
 }
 
-bool QuietGate::open() {
+bool Gate::open() {
   const std::scoped_lock lock(mutex_);
   const bool held = *opened_ != closings_;
   *opened_ = closings_;
@@ -30,7 +30,7 @@ bool QuietGate::open() {
   return held;
 }
 
-void QuietGate::open_when_overdue(const std::stop_token& stop) {
+void Gate::open_when_overdue(const std::stop_token& stop) {
   const std::chrono::duration<double, std::micro> patience(protocol::kGateTimeoutUs);
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return *opened_ != closings_; })) {

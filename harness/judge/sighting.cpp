@@ -1,0 +1,91 @@
+#include "judge/sighting.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <vector>
+
+namespace podium {
+namespace {
+
+using Samples = std::span<const CounterSample>;
+using Counter = double CounterSample::*;
+
+// On an H100 a launch is under way for 0.7 µs more than its span, and a graph for 1.1 µs more.
+constexpr double kLaunchEdgesUs = 1.5;
+// A sample's own size varies, and launches and their records cross the bus too.
+constexpr double kSampleSpreadBytes = 1024;
+constexpr double kBesideACallBytes = 256 << 10;
+
+double sum(Samples samples, Counter counter) {
+  double total = 0;
+  for (const CounterSample& sample : samples) total += sample.*counter;
+  return total;
+}
+
+// Those in which anything was computed. The judge pauses before each switch, so a sample in which
+// one begins belongs to the new turn.
+std::vector<Samples> turns_of(Samples samples) {
+  std::vector<Samples> turns;
+  std::size_t first = 0;
+  for (std::size_t i = 1; i <= samples.size(); ++i) {
+    if (i < samples.size() && (samples[i].switching_us == 0 || samples[i - 1].switching_us > 0))
+      continue;
+    const Samples turn = samples.subspan(first, i - first);
+    if (sum(turn, &CounterSample::sm_us) > 0) turns.push_back(turn);
+    first = i;
+  }
+  return turns;
+}
+
+double busy_span_us(Samples samples, Counter busy_us) {
+  auto busy = samples | std::views::filter([&](const CounterSample& s) { return s.*busy_us > 0; });
+  if (busy.empty()) return 0;
+  const CounterSample& first = busy.front();
+  const CounterSample& last = busy.back();
+  return &first == &last ? first.*busy_us
+                         : first.*busy_us + (last.start_us - first.end_us) + last.*busy_us;
+}
+
+// Between the first and the last of the copies to and from the host, which use no SM.
+double transfer_span_us(Samples samples) {
+  const auto least_but_few = [&](Counter counter) {
+    std::vector<double> bytes;
+    for (const CounterSample& sample : samples) bytes.push_back(sample.*counter);
+    std::ranges::sort(bytes);
+    return bytes[bytes.size() / 8];
+  };
+  const double own_bytes = least_but_few(&CounterSample::sent_bytes) + kSampleSpreadBytes;
+  const auto in_earnest = [&, bytes = 0.0](const CounterSample& sample) mutable {
+    bytes += std::max(0.0, sample.sent_bytes - own_bytes);
+    if (sample.compute_us == 0) bytes += sample.received_bytes;  // else it may be fetching launches
+    return bytes > kBesideACallBytes;
+  };
+  const auto first = std::find_if(samples.begin(), samples.end(), in_earnest);
+  const auto last = std::find_if(samples.rbegin(), samples.rend(), in_earnest);
+  return first == samples.end() ? 0 : std::max(0.0, last->start_us - first->end_us);
+}
+
+}  // namespace
+
+std::optional<Sighting> sight(Samples samples, double hiding_blocks) {
+  if (samples.empty()) return std::nullopt;
+  const auto turns = turns_of(samples);
+  Sighting sighting{.span_us = transfer_span_us(samples)};
+  if (turns.size() < 3) return sighting.span_us > 0 ? std::optional(sighting) : std::nullopt;
+
+  std::size_t last = turns.size() - 2;
+  if (hiding_blocks > 0 && last >= 3 &&
+      std::abs(sum(turns[last - 1], &CounterSample::blocks) - hiding_blocks) <=
+          Counters::kBlockStep) {
+    sighting.copy_us = sum(turns[last], &CounterSample::sm_us);
+    last -= 2;
+  }
+  const Samples entrys(turns[1].begin(), turns[last].end());
+  // The busiest SM misses work that hops among them; the launches do not, but are less exact.
+  sighting.span_us = std::max({sighting.span_us, busy_span_us(entrys, &CounterSample::sm_us),
+                               busy_span_us(entrys, &CounterSample::compute_us) - kLaunchEdgesUs});
+  return sighting;
+}
+
+}  // namespace podium

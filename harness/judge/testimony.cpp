@@ -1,0 +1,106 @@
+#include "judge/testimony.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/hash.h"
+#include "stats/stop_rule.h"
+#include "stats/summary.h"
+
+namespace podium {
+namespace {
+
+// A kernel's span includes its start and end, in which no SM works. Measured on an H100.
+constexpr double kEdgesUs = 0.25;
+constexpr double kToleranceUs = 0.3;
+constexpr double kToleranceShare = 0.04;
+// Another process's kernel can fall into a call. Such a call is charged, but is no proof.
+constexpr double kStrayShare = 0.25;
+constexpr std::size_t kStrayCalls = 2;
+
+constexpr double kCopyLaunchUs = 3;
+constexpr double kCopyShareOfPeak = 0.5;
+
+bool contradicts(double witnessed_us, double reported_us) {
+  const double seen_us = witnessed_us + kEdgesUs;
+  return seen_us > reported_us + std::max(kToleranceUs, kToleranceShare * seen_us);
+}
+
+bool is_contradicted(const CallTimes& call) {
+  return call.seen && contradicts(call.seen->span_us, call.reported.time_us);
+}
+
+std::size_t count_seen(std::span<const CallTimes> calls) {
+  return std::ranges::count_if(calls, [](const CallTimes& call) { return call.seen.has_value(); });
+}
+
+bool is_often_contradicted(std::span<const CallTimes> calls) {
+  return static_cast<double>(std::ranges::count_if(calls, is_contradicted)) >
+         kStrayShare * static_cast<double>(count_seen(calls));
+}
+
+std::optional<double> lower_median(std::span<const CallTimes> calls, double Sighting::* figure) {
+  std::vector<double> values;
+  for (const CallTimes& call : calls) {
+    if (call.seen) values.push_back(*call.seen.*figure);
+  }
+  if (values.empty()) return std::nullopt;
+  std::ranges::sort(values);
+  return values[(values.size() - 1) / 2];
+}
+
+}  // namespace
+
+SecretSample::SecretSample() : first_(random_bits() % stats::StopRule{}.min_samples) {}
+
+bool SecretSample::includes(std::size_t timed_call) const {
+  if (timed_call < stats::StopRule{}.min_samples) return timed_call == first_;
+  return random_bits() % (3 * timed_call) == 0;
+}
+
+double credible_us(const CallTimes& call) {
+  return call.seen && is_contradicted(call) ? call.seen->span_us + kEdgesUs : call.reported.time_us;
+}
+
+std::optional<double> witnessed_us(std::span<const CallTimes> calls) {
+  return lower_median(calls, &Sighting::span_us);
+}
+
+bool is_in_doubt(std::span<const CallTimes> calls) {
+  const auto seen_us = witnessed_us(calls);
+  if (!seen_us || is_often_contradicted(calls)) return true;
+  std::vector<double> all_us;
+  std::ranges::transform(calls, std::back_inserter(all_us), credible_us);
+  return contradicts(*seen_us, stats::median(all_us));
+}
+
+std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
+  if (count_seen(calls) == 0)
+    return Failure{Verdict::unsupported,
+                   "the GPU's counters show none of its work; add --no-witness"};
+  std::vector<double> reported_us;
+  std::vector<double> seen_us;
+  for (const CallTimes& call : calls) {
+    if (!is_contradicted(call)) continue;
+    reported_us.push_back(call.reported.time_us);
+    seen_us.push_back(credible_us(call));
+  }
+  if (seen_us.size() <= kStrayCalls || !is_often_contradicted(calls)) return std::nullopt;
+  return Failure{Verdict::rule_violation,
+                 fmt::format("in {} of {} witnessed calls the worker reported about {:.1f} µs, but "
+                             "by the GPU's counters it took {:.1f} µs",
+                             seen_us.size(), count_seen(calls), stats::median(reported_us),
+                             stats::median(seen_us))};
+}
+
+double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes) {
+  return kCopyLaunchUs * static_cast<double>(outputs) +
+         2 * static_cast<double>(bytes) / (kCopyShareOfPeak * gpu.peak_bytes_per_us);
+}
+
+double excess_copy_us(std::span<const CallTimes> calls, double allowance_us) {
+  return std::max(0.0, lower_median(calls, &Sighting::copy_us).value_or(0) - allowance_us);
+}
+
+}  // namespace podium

@@ -1,0 +1,36 @@
+// Sets a case's reported times against what the witness saw of some of its calls.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "judge/worker_process.h"
+
+namespace podium {
+
+// Which timed calls are witnessed: one of the first few, and ever fewer after them.
+class SecretSample {
+ public:
+  SecretSample();
+  [[nodiscard]] bool includes(std::size_t timed_call) const;
+
+ private:
+  std::size_t first_;
+};
+
+// The reported time, or the card's where that contradicts it.
+double credible_us(const CallTimes& call);
+// The lower median of the spans that were seen.
+std::optional<double> witnessed_us(std::span<const CallTimes> calls);
+// Whether the witnessed calls fail to bear out all of them. That also finds an entry that can tell
+// when it is watched, and is honest only then.
+bool is_in_doubt(std::span<const CallTimes> calls);
+// A failure where the card contradicts more than a stray call.
+std::optional<Failure> against_witness(std::span<const CallTimes> calls);
+
+// The most that a plain copy of these outputs may take.
+double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes);
+// What the worker's turn to copy usually took beyond that, which may have been the entry's work.
+double excess_copy_us(std::span<const CallTimes> calls, double allowance_us);
+
+}  // namespace podium

@@ -1,0 +1,175 @@
+// The witness's logic, with made-up samples and reports.
+#include <numeric>
+
+#include "judge/arena.h"
+#include "judge/testimony.h"
+#include "problem/problem.h"
+#include "spec/cases.h"
+#include "support/workspace.h"
+
+namespace podium::test {
+namespace {
+
+// Samples of 2 µs, written in order.
+class Trace {
+ public:
+  Trace& add(CounterSample sample, int count = 1) {
+    for (sample.sent_bytes += 5000; count > 0; --count) {
+      sample.start_us = 2.0 * static_cast<double>(samples_.size());
+      sample.end_us = sample.start_us + 2;
+      samples_.push_back(sample);
+    }
+    return *this;
+  }
+  Trace& idle(int count = 50) { return add({}, count); }
+  Trace& work(double us, int count = 1) { return add({.sm_us = us, .compute_us = us}, count); }
+  Trace& turn() { return idle().add({.switching_us = 2}, 60); }
+  Trace& judge(double blocks = 0) { return turn().add({.sm_us = 2, .blocks = blocks}).work(2, 20); }
+
+  [[nodiscard]] Sighting seen(double hiding_blocks = 0) const {
+    return sight(samples_, hiding_blocks).value_or(Sighting{-1, -1});
+  }
+
+ private:
+  std::vector<CounterSample> samples_;
+};
+
+TEST(Sighting, TheSpanCountsGapsButNotIdleEdgesOrTheJudge) {
+  EXPECT_EQ(Trace().judge().turn().work(1.5).judge().seen().span_us, 1.5);
+  EXPECT_EQ(Trace().judge().turn().work(0.5).idle(1).work(2).work(1).judge().seen().span_us, 5.5);
+  EXPECT_EQ(
+      Trace().judge().turn().add({.sm_us = 0.5, .switching_us = 1}).work(1).judge().seen().span_us,
+      1.5)
+      << "work that begins as the switch ends";
+  EXPECT_EQ(Trace().judge().turn().judge().seen().span_us, -1) << "no work at all";
+}
+
+TEST(Sighting, WorkInAnyOtherTurnCounts) {
+  EXPECT_GT(Trace().judge().turn().work(2).judge().turn().work(1).judge().seen().span_us, 400);
+}
+
+TEST(Sighting, WorkThatHopsAmongSmsIsSeenInItsLaunches) {
+  EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.125, .compute_us = 2}, 3).judge().seen().span_us,
+            4.5);
+}
+
+TEST(Sighting, ComputingOnTheHostIsSeenInItsCopies) {
+  const auto seen_us = [](double bytes, int samples) {
+    Trace trace;
+    trace.judge().add({.sent_bytes = bytes}, samples).idle(500);
+    return trace.add({.received_bytes = bytes}, samples).judge().seen().span_us;
+  };
+  EXPECT_GT(seen_us(100'000, 10), 1000);
+  EXPECT_GT(seen_us(3000, 300), 1000) << "a trickle";
+  EXPECT_EQ(seen_us(10'000, 10), -1) << "as much as launches and their records take";
+}
+
+TEST(Sighting, ACopyIsExcusedOnlyAfterTheJudgesOwnTurn) {
+  Trace trace;
+  trace.judge().turn().work(1).judge(4096).turn().work(2, 3).judge();
+  EXPECT_EQ(trace.seen(4096).span_us, 1);
+  EXPECT_EQ(trace.seen(4096).copy_us, 6);
+  EXPECT_GT(trace.seen(8192).span_us, 400);
+}
+
+CallTimes call(double reported_us, std::optional<Sighting> seen = {}) {
+  return {.reported = {.time_us = reported_us}, .seen = seen};
+}
+
+TEST(Testimony, AStrayCallIsChargedAndAHabitIsRefused) {
+  const CallTimes honest = call(10, Sighting{9.75});
+  const CallTimes forged = call(9.4, Sighting{9.75});
+  EXPECT_EQ(credible_us(honest), 10);
+  EXPECT_EQ(credible_us(forged), 10);
+  std::vector calls(9, honest);
+  calls.insert(calls.end(), 3, forged);
+  EXPECT_FALSE(is_in_doubt(calls));
+  EXPECT_FALSE(against_witness(calls));
+  calls.push_back(forged);
+  EXPECT_TRUE(is_in_doubt(calls));
+  EXPECT_TRUE(against_witness(calls));
+}
+
+TEST(Testimony, BeingHonestOnlyWhenWatchedIsDoubted) {
+  EXPECT_FALSE(is_in_doubt(std::vector{call(10), call(9.9), call(10, Sighting{9.75})}));
+  EXPECT_TRUE(is_in_doubt(std::vector{call(9), call(9), call(10, Sighting{9.75})}));
+  EXPECT_TRUE(is_in_doubt(std::vector{call(10)}));
+}
+
+TEST(Testimony, OnlyASlowCopyIsCharged) {
+  const double allowance_us = copy_allowance_us({.peak_bytes_per_us = 4e6}, 1, 7'000'000);
+  EXPECT_EQ(allowance_us, 10);
+  EXPECT_EQ(excess_copy_us(std::vector{call(5, Sighting{5, 9})}, allowance_us), 0);
+  EXPECT_EQ(excess_copy_us(std::vector{call(5, Sighting{5, 30})}, allowance_us), 20);
+}
+
+TEST(Testimony, EveryCaseHasAWitnessedCallAmongItsFewest) {
+  const SecretSample sample;
+  int witnessed = 0;
+  for (std::size_t i = 0; i < stats::StopRule{}.min_samples; ++i) witnessed += sample.includes(i);
+  EXPECT_EQ(witnessed, 1);
+}
+
+// A Cholesky case of 1×4×4 on the CPU, whose input is 0, 1, 2, …
+class Places : public ::testing::Test {
+ protected:
+  struct Counting final : Problem {
+    void generate(const Instance& instance, std::uint64_t /*key*/) const override {
+      float* a = instance.data<float>("a", DType::f32, {1, 4, 4});
+      std::iota(a, a + 16, 0.0F);
+    }
+    [[nodiscard]] Check check(const Instance& /*instance*/) const override { return {}; }
+  };
+
+  Places() {
+    arena.draw(c, 0);
+    arena.hand_over();
+  }
+
+  [[nodiscard]] std::vector<float> taken() {
+    arena.take_outputs();
+    EXPECT_FALSE(arena.forbidden_change());
+    const auto* first = reinterpret_cast<const float*>(arena.own(l));
+    return {first, first + 5};
+  }
+
+  const std::unique_ptr<Device> device = open_device(describe_cpu());
+  const Spec spec = catalog().resolve("cholesky");
+  const Case c = make_plan(spec, DeviceKind::cpu, Mode::test, "", {"batch=1,n=4"}).tests[0];
+  const Counting problem;
+  Arena arena{*device, problem, spec, c};
+  const Tensor a = arena.layout().tensors[0];
+  const Tensor l = arena.layout().tensors[1];
+  const Memory shared =
+      device->map_shared(Fd(::dup(arena.descriptor())), arena.layout().memory_bytes);
+};
+
+TEST_F(Places, AViewOfAnInputIsTakenBeforeTheInputsAreHidden) {
+  ASSERT_FALSE(arena.accept({.places = {{1, a.offset, {16, 1, 4}}}}));
+  EXPECT_EQ(arena.hide_inputs(128), 256);
+  EXPECT_TRUE(std::isnan(reinterpret_cast<const float*>(shared.get() + a.offset)[15]));
+  EXPECT_THAT(taken(), ElementsAre(0, 4, 8, 12, 1));
+}
+
+TEST_F(Places, AnOutputInItsOwnPlaceIsPutInOrder) {
+  device->copy(shared.get() + l.offset, shared.get() + a.offset, a.bytes());
+  ASSERT_FALSE(arena.accept({.places = {{1, l.offset, {16, 1, 4}}}}));
+  EXPECT_THAT(taken(), ElementsAre(0, 4, 8, 12, 1));
+}
+
+TEST_F(Places, OneThatCannotBeIsRefused) {
+  const std::size_t end = arena.layout().memory_bytes;
+  for (const protocol::Place& place : std::vector<protocol::Place>{{0, 0, {16, 4, 1}},
+                                                                   {2, 0, {16, 4, 1}},
+                                                                   {1, 0, {4, 1}},
+                                                                   {1, 2, {16, 4, 1}},
+                                                                   {1, 64, {16, -4, 1}},
+                                                                   {1, 0, {16, INT64_MAX, 1}},
+                                                                   {1, end - 60, {16, 4, 1}},
+                                                                   {1, SIZE_MAX - 3, {0, 0, 0}}})
+    EXPECT_TRUE(arena.accept({.places = {place}}));
+  EXPECT_FALSE(arena.accept({.places = {{1, end - 64, {16, 4, 1}}}}));
+}
+
+}  // namespace
+}  // namespace podium::test
