@@ -1,4 +1,4 @@
-"""On a GPU, with podium_kernels installed: its speed over PyTorch's, on a seeded sweep of shapes.
+"""On a GPU, with podium_kernels installed: whole calls against PyTorch's, on sweep.py's shapes.
 
     python3 benchmarks/library.py [SHAPES [SEED]]
 
@@ -8,32 +8,17 @@ that is longer. "error" is the residual of the first and last matrix, in units o
 
 from __future__ import annotations
 
-import math
-import random
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import podium_kernels
 import torch
+from sweep import Shape, shapes_of, summary
 
-LARGEST_N, LARGEST_BATCH = 12_000, 200_000
-MOST_ELEMENTS = 150_000_000
-LEAST_VENDOR_US = 50  # below this, both times are mostly those of a launch
-Shape = tuple[int, int, int]
 Routine = Callable[[torch.Tensor], Any]
-
-
-def sweep(count: int, seed: int) -> Iterator[Shape]:
-    """n rises evenly on a log scale, and the batch is drawn on one."""
-    draw = random.Random(seed)
-    yield LARGEST_BATCH, 1, 1
-    for i in range(1, count - 1):
-        n = round(LARGEST_N ** ((i + draw.random()) / (count - 1)))
-        yield round(min(LARGEST_BATCH, MOST_ELEMENTS // n**2) ** draw.random()), n, n
-    yield 1, LARGEST_N, LARGEST_N
 
 
 def median_us(routine: Routine, a: torch.Tensor) -> float:
@@ -67,22 +52,17 @@ def error(name: str, a: torch.Tensor, results: tuple[torch.Tensor, ...]) -> floa
 
 def compare(name: str, ours: Routine, vendor: Routine, shapes: list[Shape]) -> None:
     print(f"\n{name:>20} {'PyTorch µs':>12} {'Podium µs':>12} {'speed-up':>9} {'error':>7}")
-    ratios, long_ratios = [], []
+    times = []
     for shape in shapes:
         a = torch.randn(shape, device="cuda")
         if name == "cholesky_ex":
             a = a @ a.mT / shape[1] + torch.eye(shape[1], device="cuda")
         vendor_us, our_us = median_us(vendor, a), median_us(ours, a)
-        ratios.append(vendor_us / our_us)
-        if vendor_us > LEAST_VENDOR_US:
-            long_ratios.append(ratios[-1])
+        times.append((vendor_us, our_us))
         label = "×".join(map(str, shape))
-        figures = f"{vendor_us:12.1f} {our_us:12.1f} {ratios[-1]:9.2f}"
+        figures = f"{vendor_us:12.1f} {our_us:12.1f} {vendor_us / our_us:9.2f}"
         print(f"{label:>20} {figures} {error(name, a, ours(a)):7.1f}", flush=True)
-    print(
-        f"geometric mean {statistics.geometric_mean(ratios):.2f}; least where PyTorch takes over "
-        f"{LEAST_VENDOR_US} µs, {min(long_ratios, default=math.nan):.2f}"
-    )
+    print(summary(times))
 
 
 def main(count: int = 40, seed: int = 1) -> None:
@@ -90,7 +70,7 @@ def main(count: int = 40, seed: int = 1) -> None:
         sys.exit("this needs a GPU, and a PyTorch for it")
     torch.manual_seed(seed)
     print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
-    shapes = list(sweep(count, seed))
+    shapes = list(shapes_of(count, seed))
     compare("cholesky_ex", podium_kernels.cholesky_ex, torch.linalg.cholesky_ex, shapes)
     compare("geqrf", podium_kernels.geqrf, torch.geqrf, shapes)
     with_q = [(640, 512, 512), (64, 2048, 256), (1, 4096, 4096)]

@@ -19,7 +19,7 @@ constexpr double kExtraCallsS = 5;
 constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
-constexpr int kCallsToConfirmASlowCopy = 2;
+constexpr int kCallsToConfirmACharge = 8;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -149,13 +149,14 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
 // they alone count.
 void CaseRun::hear_witness() {
   const auto& tensors = arena_.layout().tensors;
-  const double allowance_us =
-      copy_allowance_us(arena_.instance().device().info(),
-                        std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
+  const DeviceInfo& gpu = arena_.instance().device().info();
+  const double allowance_us = copy_allowance_us(
+      gpu, std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
+  const auto charge_us = [&] {
+    return shortfall_us(timed_, gpu) + excess_copy_us(timed_, allowance_us);
+  };
   for (int more = 0; more < kMostCallsForTheWitness && !failed(); ++more) {
-    if (!is_in_doubt(timed_) &&
-        (more >= kCallsToConfirmASlowCopy || excess_copy_us(timed_, allowance_us) == 0))
-      break;
+    if (!is_in_doubt(timed_) && (more >= kCallsToConfirmACharge || charge_us() == 0)) break;
     sample(true);
   }
   if (failed()) return;
@@ -168,8 +169,8 @@ void CaseRun::hear_witness() {
     samples.clear();
     std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
   }
-  copy_charge_us_ = excess_copy_us(timed_, allowance_us);
-  for (double& sample_us : samples) sample_us += copy_charge_us_;
+  copied_slowly_ = excess_copy_us(timed_, allowance_us) > 0;
+  for (const double added_us = charge_us(); double& sample_us : samples) sample_us += added_us;
   result_.witness_us = witnessed_us(timed_);
 }
 

@@ -27,8 +27,8 @@ class CaseRun {
   [[nodiscard]] bool lost_clock() const { return lost_clock_; }
   // Whether it failed on the word of the witness.
   [[nodiscard]] bool was_objected_to() const { return objected_to_; }
-  // Of each sample, what the worker's copy of the outputs took beyond a plain copy's time.
-  [[nodiscard]] double copy_charge_us() const { return copy_charge_us_; }
+  // Whether its times include a part of the worker's copying of the outputs.
+  [[nodiscard]] bool copied_slowly() const { return copied_slowly_; }
   // The next call's number. Workers that are to see the same inputs are set to the same one.
   std::size_t next_call = 0;
 
@@ -52,7 +52,7 @@ class CaseRun {
   double calls_s_ = 0;
   std::size_t missed_samples_ = 0;
   CallTimes last_;
-  double copy_charge_us_ = 0;
+  bool copied_slowly_ = false;
   bool objected_to_ = false;
   bool lost_clock_ = false;
 };

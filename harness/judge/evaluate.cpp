@@ -29,7 +29,7 @@ constexpr std::size_t kMostSpacers = 16;
 void warn_of_host_time(Result& result, bool is_native) {
   // The harness's own part. A worker has just been thawed, which slows an interpreter most, and the
   // entry's first launch pays for CUPTI's new buffer.
-  const double ours_us = is_native ? 200 : 2000;
+  const double ours_us = is_native ? 400 : 2000;
   constexpr double kNotableFactor = 1.1;
   if (!result.score_us || result.timer != Timer::span) return;
   std::vector<double> counted;
@@ -205,7 +205,7 @@ class Evaluation {
       worker.quit();
       if (witness.gives_another_try()) return;
     }
-    if (run.copy_charge_us() > 0) {
+    if (run.copied_slowly()) {
       warn(result_,
            "its outputs took longer to copy than dense tensors do, and the difference is in its "
            "times; return tensors that have no gaps");

@@ -19,7 +19,7 @@ constexpr double kCaseRoundS = 0.15;
 // Call numbers, and so inputs, are set aside for each round, and within it for the timed calls.
 constexpr std::size_t kCallsPerRound = 1000;
 constexpr std::size_t kFirstTimedCall = 100;
-constexpr double kLikeLaunchShare = 0.03;
+constexpr double kLikeLaunchShare = 0.025;
 constexpr std::size_t kMostSpareWorkers = 6;
 
 bool are_alike(WorkerProcess& a, WorkerProcess& b) {

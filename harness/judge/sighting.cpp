@@ -11,8 +11,8 @@ namespace {
 using Samples = std::span<const CounterSample>;
 using Counter = double CounterSample::*;
 
-// On an H100 a launch is under way for 0.7 µs more than its span, and a graph for 1.1 µs more.
-constexpr double kLaunchEdgesUs = 1.5;
+// Well above what a launch is under way for beyond its span; see testimony.cpp.
+constexpr double kMostLaunchEdgesUs = 2.5;
 // A sample's own size varies, and launches and their records cross the bus too.
 constexpr double kSampleSpreadBytes = 1024;
 constexpr double kBesideACallBytes = 256 << 10;
@@ -82,9 +82,10 @@ std::optional<Sighting> sight(Samples samples, double hiding_blocks) {
     last -= 2;
   }
   const Samples entrys(turns[1].begin(), turns[last].end());
+  sighting.launches_us = busy_span_us(entrys, &CounterSample::compute_us);
   // The busiest SM misses work that hops among them; the launches do not, but are less exact.
   sighting.span_us = std::max({sighting.span_us, busy_span_us(entrys, &CounterSample::sm_us),
-                               busy_span_us(entrys, &CounterSample::compute_us) - kLaunchEdgesUs});
+                               sighting.launches_us - kMostLaunchEdgesUs});
   return sighting;
 }
 

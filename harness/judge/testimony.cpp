@@ -11,20 +11,23 @@
 namespace podium {
 namespace {
 
-// A kernel's span includes its start and end, in which no SM works. Measured on an H100.
-constexpr double kEdgesUs = 0.25;
+// On Hopper the SMs' span is from 0.6 µs below an honest report to 0.15 µs above it.
 constexpr double kToleranceUs = 0.3;
 constexpr double kToleranceShare = 0.04;
 // Another process's kernel can fall into a call. Such a call is charged, but is no proof.
 constexpr double kStrayShare = 0.25;
 constexpr std::size_t kStrayCalls = 2;
 
+// On Hopper a launch is under way for this much more than its span, and a graph for 1.1 µs more.
+constexpr int kHopper = 90;
+constexpr double kLaunchEdgesUs = 0.63;
+constexpr double kLaunchToleranceUs = 0.22;
+
 constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
 
 bool contradicts(double witnessed_us, double reported_us) {
-  const double seen_us = witnessed_us + kEdgesUs;
-  return seen_us > reported_us + std::max(kToleranceUs, kToleranceShare * seen_us);
+  return witnessed_us > reported_us + std::max(kToleranceUs, kToleranceShare * witnessed_us);
 }
 
 bool is_contradicted(const CallTimes& call) {
@@ -40,14 +43,20 @@ bool is_often_contradicted(std::span<const CallTimes> calls) {
          kStrayShare * static_cast<double>(count_seen(calls));
 }
 
-std::optional<double> lower_median(std::span<const CallTimes> calls, double Sighting::* figure) {
+std::optional<double> lower_median(std::span<const CallTimes> calls, const auto& figure) {
   std::vector<double> values;
   for (const CallTimes& call : calls) {
-    if (call.seen) values.push_back(*call.seen.*figure);
+    if (call.seen) values.push_back(figure(*call.seen, call.reported.time_us));
   }
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
   return values[(values.size() - 1) / 2];
+}
+
+double median_us(std::span<const CallTimes> calls) {
+  std::vector<double> all_us;
+  std::ranges::transform(calls, std::back_inserter(all_us), credible_us);
+  return stats::median(all_us);
 }
 
 }  // namespace
@@ -60,19 +69,17 @@ bool SecretSample::includes(std::size_t timed_call) const {
 }
 
 double credible_us(const CallTimes& call) {
-  return call.seen && is_contradicted(call) ? call.seen->span_us + kEdgesUs : call.reported.time_us;
+  return call.seen && is_contradicted(call) ? call.seen->span_us : call.reported.time_us;
 }
 
 std::optional<double> witnessed_us(std::span<const CallTimes> calls) {
-  return lower_median(calls, &Sighting::span_us);
+  return lower_median(calls, [](const Sighting& seen, double) { return seen.span_us; });
 }
 
 bool is_in_doubt(std::span<const CallTimes> calls) {
   const auto seen_us = witnessed_us(calls);
   if (!seen_us || is_often_contradicted(calls)) return true;
-  std::vector<double> all_us;
-  std::ranges::transform(calls, std::back_inserter(all_us), credible_us);
-  return contradicts(*seen_us, stats::median(all_us));
+  return contradicts(*seen_us, median_us(calls));
 }
 
 std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
@@ -94,13 +101,27 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
                              stats::median(seen_us))};
 }
 
+double shortfall_us(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
+  if (gpu.compute_capability != kHopper) return 0;
+  const double usual_us = median_us(calls);
+  const auto of_a_call = [&](const Sighting& seen, double reported_us) {
+    const double span_us = seen.launches_us - kLaunchEdgesUs;
+    return span_us - std::max(kLaunchToleranceUs, kToleranceShare * span_us) -
+           std::min(reported_us, usual_us);
+  };
+  return std::max(0.0, lower_median(calls, of_a_call).value_or(0));
+}
+
 double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes) {
   return kCopyLaunchUs * static_cast<double>(outputs) +
          2 * static_cast<double>(bytes) / (kCopyShareOfPeak * gpu.peak_bytes_per_us);
 }
 
 double excess_copy_us(std::span<const CallTimes> calls, double allowance_us) {
-  return std::max(0.0, lower_median(calls, &Sighting::copy_us).value_or(0) - allowance_us);
+  return std::max(
+      0.0,
+      lower_median(calls, [](const Sighting& seen, double) { return seen.copy_us; }).value_or(0) -
+          allowance_us);
 }
 
 }  // namespace podium

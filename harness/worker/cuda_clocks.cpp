@@ -102,9 +102,9 @@ class SpanClock final : public CudaClock {
   [[nodiscard]] protocol::Timeline timeline() const override { return timeline_of(records_); }
 
   double time_a_launch() override {
-    constexpr int kLaunches = 32;
+    constexpr int kLaunches = 128;
     double least_us = protocol::kGateTimeoutUs;
-    for (int attempt = 0; attempt < 3; ++attempt) {
+    for (int attempt = 0; attempt < 4; ++attempt) {
       start();
       for (int i = 0; i < kLaunches; ++i) launch_marker(stream_);
       stop();

@@ -14,7 +14,7 @@ struct Config {
   static constexpr int kRows = rows;
   static constexpr int kLanes = lanes;  // to a matrix
   static constexpr int kSlots = slots;  // columns to a lane; slot s holds column s·kLanes + member
-  static constexpr int kGroup = rows < 8 ? rows : 8;  // steps that share their code
+  static constexpr int kGroup = lanes < 8 ? lanes : 8;  // steps that share their code
   static constexpr int kThreads = 128;
   static constexpr int kMatrices = kThreads / lanes;  // in a block
   static_assert(rows <= lanes * slots && rows % kGroup == 0 && lanes % kGroup == 0);
@@ -231,8 +231,8 @@ void launch_first_with_room(const Job& job, cudaStream_t stream) {
 }
 
 inline void launch(const Job& job, cudaStream_t stream) {
-  launch_first_with_room<Config<4, 4, 1>, Config<8, 8, 1>, Config<16, 16, 1>, Config<32, 32, 1>,
-                         Config<48, 32, 2>, Config<64, 32, 2>>(job, stream);
+  launch_first_with_room<Config<4, 4, 1>, Config<8, 8, 1>, Config<12, 4, 3>, Config<16, 8, 2>,
+                         Config<32, 32, 1>, Config<48, 32, 2>, Config<64, 32, 2>>(job, stream);
 }
 
 }  // namespace qr::in_columns

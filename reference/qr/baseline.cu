@@ -14,6 +14,8 @@ namespace {
 
 // The batched routine is meant for small matrices, and takes seconds to lose on large ones.
 constexpr Index kLargestBatchedN = 256;
+// And a loop takes seconds to lose on many.
+constexpr Index kLargestLoopedBatch = 2048;
 
 cublasHandle_t blas = nullptr;
 Lanes lanes;
@@ -57,8 +59,8 @@ std::size_t prepare(const podium::qr::Shape& shape) {
     check(cusolverDnSgeqrf_bufferSize(solver, n, n, nullptr, n, &floats));
     return floats;
   });
-  batched = false;
-  if (n <= kLargestBatchedN) {
+  batched = n <= kLargestBatchedN;
+  if (batched && shape.batch <= kLargestLoopedBatch) {
     const auto trial = stand_in<float>(elements);
     const auto tau = allocate<float>(shape.batch * n);
     batched = 1 == fastest(2, [&](int candidate) {

@@ -15,7 +15,7 @@ class Qr(Case):
         self.assert_close(r, expected.R.float(), 1e-3)
 
     def test_small_matrices_of_any_shape(self):
-        sizes = [1, 3, 4, 5, 9, 17, 32, 33, 49, 64]
+        sizes = [1, 3, 4, 5, 9, 13, 17, 32, 33, 49, 64]
         for i, m in enumerate(sizes):
             for j, n in enumerate(sizes):
                 with self.subTest(m=m, n=n):

@@ -50,7 +50,7 @@ TEST(Sighting, WorkInAnyOtherTurnCounts) {
 
 TEST(Sighting, WorkThatHopsAmongSmsIsSeenInItsLaunches) {
   EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.125, .compute_us = 2}, 3).judge().seen().span_us,
-            4.5);
+            3.5);
 }
 
 TEST(Sighting, ComputingOnTheHostIsSeenInItsCopies) {
@@ -78,9 +78,9 @@ CallTimes call(double reported_us, std::optional<Sighting> seen = {}) {
 
 TEST(Testimony, AStrayCallIsChargedAndAHabitIsRefused) {
   const CallTimes honest = call(10, Sighting{9.75});
-  const CallTimes forged = call(9.4, Sighting{9.75});
+  const CallTimes forged = call(9.3, Sighting{9.75});
   EXPECT_EQ(credible_us(honest), 10);
-  EXPECT_EQ(credible_us(forged), 10);
+  EXPECT_EQ(credible_us(forged), 9.75);
   std::vector calls(9, honest);
   calls.insert(calls.end(), 3, forged);
   EXPECT_FALSE(is_in_doubt(calls));
@@ -94,6 +94,16 @@ TEST(Testimony, BeingHonestOnlyWhenWatchedIsDoubted) {
   EXPECT_FALSE(is_in_doubt(std::vector{call(10), call(9.9), call(10, Sighting{9.75})}));
   EXPECT_TRUE(is_in_doubt(std::vector{call(9), call(9), call(10, Sighting{9.75})}));
   EXPECT_TRUE(is_in_doubt(std::vector{call(10)}));
+}
+
+TEST(Testimony, AReportBelowWhatTheLaunchesAllowIsCharged) {
+  const auto shortfall = [](double reported_us, int compute_capability = 90) {
+    return shortfall_us(std::vector{call(reported_us, Sighting{2, 0, 3.63})},
+                        {.compute_capability = compute_capability});
+  };
+  EXPECT_EQ(shortfall(3), 0);
+  EXPECT_NEAR(shortfall(2.4), 0.38, 1e-9);
+  EXPECT_EQ(shortfall(2.4, 100), 0) << "its launches have not been measured";
 }
 
 TEST(Testimony, OnlyASlowCopyIsCharged) {
