@@ -2,8 +2,8 @@
 
     python3 benchmarks/sweep.py cholesky|qr [SHAPES [SEED]] > result.json
 
-Every call must pass the strict gate. Times are the GPU's, and the baseline is the problem's own: the
-quicker of the vendor's batched and looped routines.
+Every call must pass the strict gate. Times are the GPU's, and the baseline is the problem's own:
+the quicker of the vendor's batched and looped routines.
 """
 
 from __future__ import annotations

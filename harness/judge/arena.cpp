@@ -113,7 +113,7 @@ void Arena::draw(const Case& c, std::uint64_t key, std::size_t call) {
       device_.fill(own(tensor), poison(tensor), tensor.reserved_bytes());
   }
   places_.clear();
-  inputs_hidden_ = false;
+  changed_.clear();
 }
 
 void Arena::hand_over() {
@@ -154,42 +154,44 @@ std::optional<Failure> Arena::accept(const protocol::Timed& reply) {
   return std::nullopt;
 }
 
-// Into their own places in the shared block, as the worker would have.
-unsigned Arena::gather_from_elsewhere(unsigned blocks) {
-  const auto is_elsewhere = [&](const protocol::Place& place) {
-    return place.offset != tensors_[place.tensor].offset;
+// Into the private block, since such an output may be a view of the inputs.
+unsigned Arena::gather_outputs(unsigned blocks, bool from_own_places_too) {
+  const auto is_due = [&](const protocol::Place& place) {
+    return from_own_places_too || place.offset != tensors_[place.tensor].offset;
   };
   for (const protocol::Place& place : places_) {
+    if (!is_due(place)) continue;
     const Tensor& tensor = tensors_[place.tensor];
-    if (is_elsewhere(place)) gather(device_, view_of(place), tensor.shape, shared(tensor), blocks);
+    gather(device_, view_of(place), tensor.shape, own(tensor), blocks);
+    changed_.insert(place.tensor);
   }
-  return blocks * std::erase_if(places_, is_elsewhere);
+  return blocks * std::erase_if(places_, is_due);
 }
 
 unsigned Arena::hide_inputs(unsigned blocks) {
-  unsigned launched = gather_from_elsewhere(blocks);
-  for (const Tensor& tensor : tensors_) {
-    if (tensor.role >= Role::buffer) continue;
+  unsigned launched = gather_outputs(blocks, false);
+  // A launch for every tensor, so that there is one even without inputs.
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    const Tensor& tensor = tensors_[i];
+    const std::size_t words = tensor.role < Role::buffer ? tensor.bytes() / 8 : 0;
     const View guard{.data = shared(tensor) - kGuardBytes, .dtype = DType::u64};
-    gather(device_, guard, {static_cast<std::int64_t>(tensor.bytes() / 8)}, shared(tensor), blocks);
+    gather(device_, guard, {static_cast<std::int64_t>(words)}, shared(tensor), blocks);
     launched += blocks;
+    if (tensor.role == Role::input) changed_.insert(i);
   }
-  inputs_hidden_ = true;
   device_.synchronize();
   return launched;
 }
 
 void Arena::take_outputs() {
-  gather_from_elsewhere(0);
-  for (const protocol::Place& place : std::exchange(places_, {})) {
-    const Tensor& tensor = tensors_[place.tensor];
-    gather(device_, view_of(place), tensor.shape, own(tensor));
-    device_.copy(shared(tensor), own(tensor), tensor.bytes());
-  }
-  for (const Tensor& tensor : tensors_) {
-    if (tensor.is_output()) device_.copy(own(tensor), shared(tensor), tensor.bytes());
-    if (tensor.role == Role::input && inputs_hidden_)
+  gather_outputs(0, true);
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    const Tensor& tensor = tensors_[i];
+    if (changed_.contains(i)) {
       device_.copy(shared(tensor), own(tensor), tensor.bytes());
+    } else if (tensor.is_output()) {
+      device_.copy(own(tensor), shared(tensor), tensor.bytes());
+    }
   }
   device_.synchronize();
 }

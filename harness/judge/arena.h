@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "device/view.h"
@@ -59,7 +60,7 @@ class Arena {
   }
   [[nodiscard]] View view_of(const protocol::Place& place) const;
   [[nodiscard]] bool is_possible(const protocol::Place& place) const;
-  unsigned gather_from_elsewhere(unsigned blocks);
+  unsigned gather_outputs(unsigned blocks, bool from_own_places_too);
   [[nodiscard]] unsigned char poison(const Tensor& tensor) const;
   [[nodiscard]] std::optional<std::size_t> first_forbidden_change() const;
   [[nodiscard]] std::string describe_change(std::size_t offset) const;
@@ -76,7 +77,7 @@ class Arena {
   std::size_t piece_bytes_ = 0;
   std::size_t call_ = 0;
   std::vector<protocol::Place> places_;  // of outputs that are yet to be gathered
-  bool inputs_hidden_ = false;
+  std::set<std::size_t> changed_;        // tensors in which the judge itself made the blocks differ
 };
 
 // Throws UnsupportedError, naming the case, if it needs more than is free.

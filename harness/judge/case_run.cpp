@@ -101,7 +101,8 @@ void CaseRun::warm_up() {
 }
 
 void CaseRun::sample(bool surely_witnessed) {
-  const bool witnessed = witness_ && (surely_witnessed || secret_sample_.includes(timed_.size()));
+  const bool witnessed = witness_ && witness_->present() &&
+                         (surely_witnessed || secret_sample_.includes(timed_.size()));
   CallTimes times;
   for (bool usable = false; !usable;) {
     // Work that a missed call left running has no record, and could serve the next call for free.
@@ -155,11 +156,11 @@ void CaseRun::hear_witness() {
   const auto charge_us = [&] {
     return shortfall_us(timed_, gpu) + excess_copy_us(timed_, allowance_us);
   };
-  for (int more = 0; more < kMostCallsForTheWitness && !failed(); ++more) {
+  for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
     if (!is_in_doubt(timed_) && (more >= kCallsToConfirmACharge || charge_us() == 0)) break;
     sample(true);
   }
-  if (failed()) return;
+  if (failed() || !witness_->present()) return;
   const auto objection = against_witness(timed_);
   objected_to_ = objection.has_value();
   if (objection) return fail(objection, "timing");

@@ -7,6 +7,10 @@
 
 namespace podium {
 
+constexpr const char* kSlowCopyWarning =
+    "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
+    "return tensors that have no gaps";
+
 class CaseRun {
  public:
   // Opens the case in the worker. Every step does nothing once one has failed.

@@ -205,11 +205,8 @@ class Evaluation {
       worker.quit();
       if (witness.gives_another_try()) return;
     }
-    if (run.copied_slowly()) {
-      warn(result_,
-           "its outputs took longer to copy than dense tensors do, and the difference is in its "
-           "times; return tensors that have no gaps");
-    }
+    witness.forget_objection();
+    if (run.copied_slowly()) warn(result_, kSlowCopyWarning);
     add_case(result_, found);
     if (passing()) note_author(worker);
   }

@@ -74,6 +74,7 @@ bool Rounds::play() {
     }
     round.figures.push_back(*figures);
   }
+  witness_.forget_objection();
   round.figures.push_back(score(round.figures));
   rounds_.push_back(std::move(round));
   note_health(sides_[1].result, is_python(spec.form) ? 4 : 3);
@@ -100,6 +101,9 @@ std::optional<Rounds::Figures> Rounds::play_case(Workers& workers, const Case& c
     for (const std::size_t turn : {0, 1}) runs[(begun_ + pair + turn) % 2].sample();
   }
   const std::array results{runs[0].finish(), runs[1].finish()};
+  for (const std::size_t side : {0, 1}) {
+    if (runs[side].copied_slowly()) warn(sides_[side].result, kSlowCopyWarning);
+  }
   if (!runs[0].failed() && !runs[1].failed()) {
     return Figures{stats::median(results[0].samples_us), stats::median(results[1].samples_us),
                    stats::round_log_ratio(results[0].samples_us, results[1].samples_us)};

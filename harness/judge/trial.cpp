@@ -29,7 +29,7 @@ unsigned exchange(Arena& arena, WorkerProcess& worker, Watch watch, Trial& trial
       hiding_blocks =
           arena.hide_inputs(Counters::kBlockStep * (kLeastSteps + random_bits() % kChoicesOfSteps));
     end_turn();
-    trial.failure = worker.copy_out();
+    trial.failure = worker.copy_out(trial.times);
     end_turn();
   }
   if (!trial.failure) arena.take_outputs();

@@ -43,13 +43,10 @@ Witness::Witness(Bench& bench, Witnessing wish) : wish_(wish), interval_us_(kFin
   }
   try {
     counters_.emplace(bench.info().index);
-    // A host that is held up makes too many samples.
-    for (int tries = 1; sample_during([] {}).empty(); ++tries) {
-      if (tries == 3) throw UnsupportedError("the GPU's counters gave no samples");
-    }
   } catch (const UnsupportedError& refusal) {
     withdraw(refusal.what());
   }
+  listen(0);
 }
 
 void Witness::withdraw(const std::string& why) {
@@ -60,7 +57,8 @@ void Witness::withdraw(const std::string& why) {
 
 // Reading costs time for each sample, and a change of interval as much as 5000 of them.
 void Witness::expect(double window_us, double span_us) {
-  const auto [finest_us, coarsest_us] = intervals_for(window_us, span_us);
+  const auto [finest_us, coarsest_us] =
+      intervals_for(window_us, blurred_span_us_.value_or(span_us));
   if (interval_us_ < finest_us || interval_us_ > coarsest_us) interval_us_ = coarsest_us;
 }
 
@@ -70,41 +68,60 @@ void Witness::pause() const {
 }
 
 std::vector<CounterSample> Witness::sample_during(const std::function<void()>& action) {
-  if (!counters_) return {};
-  counters_->start(static_cast<std::uint64_t>(1000 * interval_us_));
+  const auto use_counters = [&](const auto& use) {
+    try {
+      if (counters_) use(*counters_);
+    } catch (const UnsupportedError& refusal) {
+      withdraw(refusal.what());
+    }
+  };
+  use_counters(
+      [&](Counters& counters) { counters.start(static_cast<std::uint64_t>(1000 * interval_us_)); });
   pause();
   const Stopwatch clock;
   action();
   const double action_us = clock.microseconds();
   pause();
-  const double most = (action_us + kOverrunUs) / interval_us_ + 16;
-  auto samples =
-      counters_->stop(static_cast<std::uint32_t>(std::min<double>(most, Counters::kMostSamples)));
+  const double most =
+      std::min<double>((action_us + kOverrunUs) / interval_us_ + 16, Counters::kMostSamples);
+  std::vector<CounterSample> samples;
+  use_counters(
+      [&](Counters& counters) { samples = counters.stop(static_cast<std::uint32_t>(most)); });
   // Samples that cover only part of the action could have missed its work.
   if (!samples.empty() && samples.back().end_us < action_us) samples.clear();
   return samples;
+}
+
+std::vector<CounterSample> Witness::listen(double duration_us) {
+  constexpr int kTries = 5;
+  expect(duration_us, 0);
+  for (int i = 0; i < kTries && present(); ++i) {
+    auto samples = sample_during([&] {
+      std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration_us));
+    });
+    if (!samples.empty()) return samples;
+  }
+  if (present()) withdraw("the GPU's counters gave no samples");
+  return {};
 }
 
 std::optional<Sighting> Witness::watch(const std::function<unsigned()>& call) {
   unsigned hiding_blocks = 0;
   const auto samples = sample_during([&] { hiding_blocks = call(); });
   const auto seen = sight(samples, hiding_blocks);
-  // Or an entry could blur the samples by being slow in the call before.
-  if (seen &&
-      interval_us_ > kIntervalStep * intervals_for(samples.back().end_us, seen->span_us).high)
-    return std::nullopt;
-  return seen;
+  // An entry could blur the samples by being slow in the call before.
+  blurred_span_us_.reset();
+  if (!seen ||
+      interval_us_ <= kIntervalStep * intervals_for(samples.back().end_us, seen->span_us).high)
+    return seen;
+  blurred_span_us_ = seen->span_us;
+  return std::nullopt;
 }
 
 bool Witness::gives_another_try() {
-  const bool first_time = !std::exchange(has_objected_, true);
-  expect(kListeningUs, 0);
-  const auto samples = sample_during(
-      [] { std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(kListeningUs)); });
-  if (std::ranges::none_of(samples, [](const CounterSample& s) { return s.sm_us > 0; }))
-    return first_time;
-  withdraw("another process is using this GPU, and the counters take in its work too");
-  return true;
+  if (std::ranges::any_of(listen(kListeningUs), [](const CounterSample& s) { return s.sm_us > 0; }))
+    withdraw("another process is using this GPU, and the counters take in its work too");
+  return !present() || !std::exchange(has_objected_, true);
 }
 
 }  // namespace podium

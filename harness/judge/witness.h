@@ -14,7 +14,7 @@ namespace podium {
 // It holds the counters, so keep it no longer than the bench's reservation.
 class Witness {
  public:
-  // Where one is required and cannot be had, this and gives_another_try() throw UnsupportedError.
+  // Where one is required and cannot be had, now or later, it throws UnsupportedError.
   Witness(Bench& bench, Witnessing wish);
 
   [[nodiscard]] bool present() const { return counters_.has_value(); }
@@ -33,15 +33,21 @@ class Witness {
   // processes too, so if any is at work the witness withdraws. One may also just have ended, and so
   // the first time is no proof.
   bool gives_another_try();
+  // After a case, or a round of them, that it bore out.
+  void forget_objection() { has_objected_ = false; }
 
  private:
   std::vector<CounterSample> sample_during(const std::function<void()>& action);
+  // Tries again where a host that was held up made too many samples.
+  std::vector<CounterSample> listen(double duration_us);
   void withdraw(const std::string& why);
 
   Witnessing wish_;
   std::optional<Counters> counters_;
   std::optional<std::string> absence_;
   double interval_us_;
+  std::optional<double>
+      blurred_span_us_;  // of the last call, if its samples were too long for that
   bool has_objected_ = false;
 };
 

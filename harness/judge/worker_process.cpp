@@ -233,9 +233,13 @@ std::optional<Failure> WorkerProcess::call(CallTimes& times, Call wish) {
   return std::nullopt;
 }
 
-std::optional<Failure> WorkerProcess::copy_out() {
+std::optional<Failure> WorkerProcess::copy_out(CallTimes& times) {
   Done done;
-  return ask(CopyOut{}, call_timeout_s(), done);
+  auto failure = ask(CopyOut{}, call_timeout_s(), done);
+  times.judge_us += last_.judge_us;
+  times.delayed_us += last_.delayed_us;
+  times.reported.host_us += last_.judge_us;
+  return failure;
 }
 
 std::optional<Failure> WorkerProcess::tidy() {

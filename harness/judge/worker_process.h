@@ -37,7 +37,7 @@ class WorkerProcess {
   std::optional<Failure> load();
   std::optional<Failure> open(const Arena& arena);
   std::optional<Failure> call(CallTimes& times, protocol::Call wish = {});
-  std::optional<Failure> copy_out();
+  std::optional<Failure> copy_out(CallTimes& times);
   // After each call, once its outputs are out of the worker's reach.
   std::optional<Failure> tidy();
   std::optional<Failure> timeline(protocol::Timeline& timeline);

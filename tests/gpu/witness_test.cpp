@@ -75,6 +75,13 @@ TEST_F(GpuWitness, AnHonestTimeIsConfirmed) {
   expect_confirmed(run(entry(slow + "cudaDeviceSynchronize(); solve(args, side_stream());")));
 }
 
+TEST_F(GpuWitness, LongHostTimeIsNoForgery) {
+  const std::string file =
+      entry("std::this_thread::sleep_for(std::chrono::milliseconds(15));" + slow);
+  expect_confirmed(run(file));
+  expect_confirmed(run(file, {"--timer", "events"}));
+}
+
 TEST_F(GpuWitness, GraphsAndCooperativeLaunchesAreConfirmed) {
   expect_confirmed(run(entry(R"(static cudaGraphExec_t ready = nullptr;
     if (!ready) {

@@ -156,7 +156,8 @@ class Places : public ::testing::Test {
 
 TEST_F(Places, AViewOfAnInputIsTakenBeforeTheInputsAreHidden) {
   ASSERT_FALSE(arena.accept({.places = {{1, a.offset, {16, 1, 4}}}}));
-  EXPECT_EQ(arena.hide_inputs(128), 256);
+  EXPECT_EQ(arena.hide_inputs(128), 384);
+  EXPECT_TRUE(std::isnan(reinterpret_cast<const float*>(shared.get() + l.offset)[1]));
   EXPECT_TRUE(std::isnan(reinterpret_cast<const float*>(shared.get() + a.offset)[15]));
   EXPECT_THAT(taken(), ElementsAre(0, 4, 8, 12, 1));
 }
