@@ -171,7 +171,7 @@ std::vector<CounterSample> Counters::read_image(std::size_t count) {
                       .rangeIndex = i, .ppMetricNames = metrics_.data(),
                       .numMetrics = metrics_.size(), .pMetricValues = values.data());
     const auto [sm, gpc_cycles, compute, switching, cycles, blocks, sent, received] = values;
-    if (!(gpc_cycles > 0 && cycles > 0)) continue;
+    if (!(gpc_cycles * cycles > 0)) continue;
     if (samples.empty()) epoch_ns = when.startTimestamp;
     const double start_us = static_cast<double>(when.startTimestamp - epoch_ns) / 1000;
     const double end_us = static_cast<double>(when.endTimestamp - epoch_ns) / 1000;
