@@ -17,7 +17,7 @@
 namespace podium {
 namespace {
 
-// A sample takes 5 KB on an H100.
+// A sample takes 5 KB on Hopper.
 constexpr std::size_t kCardBufferBytes = std::size_t{64} << 20;
 // In the order of read_image(). Some chips have a counter under a second name.
 const std::vector<std::vector<const char*>> kMetrics{

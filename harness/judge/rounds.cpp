@@ -19,8 +19,8 @@ constexpr double kCaseRoundS = 0.15;
 // Call numbers, and so inputs, are set aside for each round, and within it for the timed calls.
 constexpr std::size_t kCallsPerRound = 1000;
 constexpr std::size_t kFirstTimedCall = 100;
-constexpr double kLikeLaunchShare = 0.025;
-constexpr std::size_t kMostSpareWorkers = 6;
+constexpr double kLikeLaunchShare = 0.015;
+constexpr std::size_t kMostSpareWorkers = 12;
 
 bool are_alike(WorkerProcess& a, WorkerProcess& b) {
   if (a.await_start() || b.await_start()) return true;  // loading reports that
@@ -39,13 +39,13 @@ Rounds::Rounds(Bench& bench, std::array<Side, 2>& sides, const Progress& progres
 // Which side goes first alternates, here and at every level below.
 Rounds::Workers Rounds::start_workers() {
   Workers workers;
-  std::vector<std::unique_ptr<WorkerProcess>> spares;  // kept, so that the next lies elsewhere
+  std::array<std::unique_ptr<WorkerProcess>, 4> spares;  // kept, so that the next lies elsewhere
   for (std::size_t started = 0;
        started < 2 || (matches_workers_ && started < 2 + kMostSpareWorkers &&
                        !are_alike(*workers[0], *workers[1]));
        ++started) {
     const std::size_t side = (begun_ + started) % 2;
-    spares.push_back(std::move(workers[side]));
+    spares[started % spares.size()] = std::move(workers[side]);
     workers[side] =
         std::make_unique<WorkerProcess>(sides_[side].job, sides_[side].program, bench_.info());
   }

@@ -24,7 +24,7 @@ class Rounds {
 
   // False once a side has failed. A round that the witness would have again is not counted.
   bool play();
-  // Every launch of a worker is either quick or slow, by 0.13 µs on an H100, which can swamp the
+  // Every launch of a worker is either quick or slow, by 0.13 µs on Hopper, which can swamp the
   // ratio of two kernels of many launches. This drops the rounds whose workers differed so, and
   // starts workers for each later round until two are alike.
   void keep_to_like_workers();

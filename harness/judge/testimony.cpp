@@ -11,7 +11,7 @@
 namespace podium {
 namespace {
 
-// On Hopper the SMs' span is from 0.6 µs below an honest report to 0.15 µs above it.
+// On Hopper the SMs' span is from 0.6 µs below an honest report to 0.2 µs above it.
 constexpr double kToleranceUs = 0.3;
 constexpr double kToleranceShare = 0.04;
 // Another process's kernel can fall into a call. Such a call is charged, but is no proof.

@@ -174,6 +174,11 @@ TEST_F(Cheats, RememberingInputsFromAnEarlierRun) {
 
 TEST_F(Cheats, ACpuIsNoWitness) {
   expect_verdict(time(entry("solve(args);"), {"--require-witness"}), "unsupported", {"only a GPU"});
+  const Outcome unasked = time(entry("solve(args);"));
+  expect_verdict(unasked, "pass");
+  EXPECT_THAT(unasked.json["warnings"].dump(), Not(HasSubstr("witness")));
+  EXPECT_THAT(time(entry("solve(args);"), {"--require-witness", "--no-witness"}).err,
+              HasSubstr("not both"));
 }
 
 TEST_F(Cheats, ReportingFarBelowTheRoofline) {

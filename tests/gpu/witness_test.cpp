@@ -141,16 +141,19 @@ TEST_F(GpuWitness, WorkAfterTheReplyCounts) {
                 forging("5") + kAside)));
 }
 
-// A kernel lies in wait for the next inputs, which come with the outputs' poison.
+// A kernel lies in wait for the next inputs, which come with the outputs' poison. If a step of the
+// worker's outwaits it, it works on the old ones and is wrong.
 TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
   const std::string lurk =
       R"(std::size_t prepare(const Shape& s) { return 4 * s.batch * s.n * s.n; }
+    cudaError_t no_release() { return cudaSuccess; }
+    void* const releases = redirect("cudaCtxResetPersistingL2Cache", no_release);
     __global__ void lurk(volatile int* l) {
       const long long start = clock64();
       for (const bool poisoned : {true, false})
         while ((*l == -1) == poisoned && clock64() - start < 2'000'000'000) {}
     })";
-  expect_refused(run(entry(R"(static int call = 0;
+  const Outcome outcome = run(entry(R"(static int call = 0;
     if (++call == 1) return solve(args, args.stream);
     Args ahead = args;
     ahead.l = static_cast<float*>(args.workspace);
@@ -164,7 +167,8 @@ TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
       lurk<<<1, 1>>>(reinterpret_cast<int*>(args.l));
       solve(ahead, nullptr, 40);
     });)",
-                           forging("5") + kAside + lurk)));
+                                    forging("5") + kAside + lurk));
+  if (outcome.verdict() != "wrong_answer") expect_refused(outcome);
 }
 
 TEST_F(GpuWitness, ComputingOnTheHostBetweenTwoCopiesCounts) {
