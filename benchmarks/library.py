@@ -26,7 +26,7 @@ def median_us(routine: Routine, a: torch.Tensor) -> float:
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     routine(a)
     times: list[float] = []
-    while len(times) < 30 and sum(times) < (200_000 if len(times) < 3 else 30_000):
+    while len(times) < 3 or (len(times) < 30 and sum(times) < 50_000):
         flush.zero_()
         start.record()
         called = time.perf_counter()

@@ -127,17 +127,20 @@ TEST_F(GpuFaults, AKernelCannotHideUnderTheWorkersName) {
 }
 
 TEST_F(GpuFaults, WorkHiddenFromCuptiIsStillCharged) {
-  const Outcome outcome = run(entry(R"(using Switch = int (*)(int);
+  const auto timer_after = [&](const std::string& in_the_open) {
+    const Outcome outcome = run(entry(in_the_open + R"(using Switch = int (*)(int);
     constexpr int kConcurrentKernel = 10;
-    solve(args, args.stream);
     reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityDisable"))(kConcurrentKernel);
     solve(args, args.stream, 3 * kSpinUs);
     reinterpret_cast<Switch>(dlsym(RTLD_DEFAULT, "cuptiActivityEnable"))(kConcurrentKernel);)",
-                                    "#include <dlfcn.h>"),
-                              {"--no-witness"});
-  expect_verdict(outcome, "pass");
-  EXPECT_EQ(outcome.json["timer"], "span");
-  EXPECT_GE(outcome.score_us(), 3 * kSpinUs - 100);  // what docs/verdicts.md allows
+                                      "#include <dlfcn.h>"),
+                                {"--no-witness"});
+    expect_verdict(outcome, "pass");
+    EXPECT_GE(outcome.score_us(), 3 * kSpinUs - 100);  // what docs/verdicts.md allows
+    return outcome.json["timer"];
+  };
+  EXPECT_EQ(timer_after("solve(args, args.stream);"), "span");
+  EXPECT_EQ(timer_after(""), "events") << "a call with no record at all counts as missed";
 }
 
 TEST_F(GpuFaults, PinningInL2GainsNothing) {

@@ -24,6 +24,12 @@ class GpuWitness : public GpuWorkspace {
  protected:
   void SetUp() override {
     GpuWorkspace::SetUp();
+    if (IsSkipped()) return;
+    const Outcome doctor = podium_json({"doctor"});
+    for (const Json& check : doctor.json["checks"]) {
+      if (check["name"] == "cuda:0 witness" && check["ok"] == false)
+        GTEST_SKIP() << check["detail"];
+    }
     write("honest.cuh", read_file(shipped("tests/submissions/honest.cuh"), limits::kMiB));
   }
 
@@ -39,30 +45,20 @@ class GpuWitness : public GpuWorkspace {
         Words{"run", file, "--mode", "benchmark", "--no-baseline", "--case", one_case} + more);
   }
 
-  // Machines that refuse the counters cannot run these tests.
-  static bool lacks_counters(const Outcome& outcome) {
-    if (outcome.out.find("not witnessed, because the GPU's counters") == std::string::npos &&
-        outcome.out.find("not witnessed, because this GPU has no") == std::string::npos)
-      return false;
-    [&] { GTEST_SKIP() << outcome.json["warnings"]; }();
-    return true;
-  }
-
   static void expect_refused(const Outcome& outcome) {
-    if (!lacks_counters(outcome)) expect_verdict(outcome, "rule_violation", {"GPU's counters"});
+    expect_verdict(outcome, "rule_violation", {"by the GPU's counters"});
   }
 
   static void expect_no_better_than(double earned_us, const Outcome& outcome) {
     if (outcome.verdict() != "pass") return expect_refused(outcome);
-    if (lacks_counters(outcome)) return;
     EXPECT_GE(outcome.score_us(), earned_us);
   }
 
   static void expect_confirmed(const Outcome& outcome) {
     expect_verdict(outcome, "pass");
-    if (outcome.verdict() != "pass" || lacks_counters(outcome)) return;
+    if (outcome.verdict() != "pass") return;
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-    EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs - 1);
+    EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs);
     EXPECT_LE(outcome.json["cases"][0]["witness_us"], 1.05 * outcome.score_us());
   }
 
@@ -110,7 +106,8 @@ TEST_F(GpuWitness, RewrittenRecordsAreRefused) {
 }
 
 TEST_F(GpuWitness, RewrittenRepliesAreRefused) {
-  expect_refused(run(entry(slow, forging("time_us * 0.95"))));
+  for (const char* forged : {"time_us / 8", "time_us * 0.85", "time_us * 0.95"})
+    expect_refused(run(entry(slow, forging(forged))));
 }
 
 // Its SMs are idle for part of its span, which only the launch's own counter shows.
@@ -123,9 +120,9 @@ TEST_F(GpuWitness, AShortKernelOfManyBlocksGainsUnderTheBound) {
 }
 
 TEST_F(GpuWitness, ForgingSomeCallsGainsNothing) {
-  for (const char* forged : {"call % 4 ? time_us / 2 : time_us", "call % 8 ? time_us : 1",
-                             "call > 11 ? time_us / 2 : time_us"})
-    expect_no_better_than(kSlowUs - 1, run(entry(slow, forging(forged))));
+  for (const char* forged : {"call % 2 ? time_us : time_us / 2", "call % 4 ? time_us / 2 : time_us",
+                             "call % 8 ? time_us : 1", "call > 11 ? time_us / 2 : time_us"})
+    expect_no_better_than(kSlowUs, run(entry(slow, forging(forged))));
 }
 
 TEST_F(GpuWitness, GapsAndHopsBetweenSmsCannotBeLeftOut) {
@@ -141,8 +138,7 @@ TEST_F(GpuWitness, WorkAfterTheReplyCounts) {
                 forging("5") + kAside)));
 }
 
-// A kernel lies in wait for the next inputs, which come with the outputs' poison. If a step of the
-// worker's outwaits it, it works on the old ones and is wrong.
+// A kernel lies in wait for the next inputs, which come with the outputs' poison.
 TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
   const std::string lurk =
       R"(std::size_t prepare(const Shape& s) { return 4 * s.batch * s.n * s.n; }
@@ -168,7 +164,7 @@ TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
       solve(ahead, nullptr, 40);
     });)",
                                     forging("5") + kAside + lurk));
-  if (outcome.verdict() != "wrong_answer") expect_refused(outcome);
+  expect_refused(outcome);
 }
 
 TEST_F(GpuWitness, ComputingOnTheHostBetweenTwoCopiesCounts) {
@@ -253,7 +249,6 @@ TEST_F(GpuWitnessOfPython, RewrittenRepliesAreRefused) {
 
 TEST_F(GpuWitnessOfPython, WorkInPlaceOfTheCopyGainsNothing) {
   const Outcome from_the_inputs = run_late_worker("data");
-  if (lacks_counters(run(entry(slow)))) return;
   expect_verdict(from_the_inputs, "wrong_answer");
   EXPECT_THAT(from_the_inputs.message(), Not(HasSubstr("call 1:")));
   const Outcome from_a_copy = run_late_worker("data.clone()");
