@@ -5,6 +5,8 @@
 #include <ranges>
 #include <vector>
 
+#include "stats/summary.h"
+
 namespace podium {
 namespace {
 
@@ -49,13 +51,9 @@ double busy_span_us(Samples samples, Counter busy_us) {
 
 // Between the first and the last of the copies to and from the host, which use no SM.
 double transfer_span_us(Samples samples) {
-  const auto least_but_few = [&](Counter counter) {
-    std::vector<double> bytes;
-    for (const CounterSample& sample : samples) bytes.push_back(sample.*counter);
-    std::ranges::sort(bytes);
-    return bytes[bytes.size() / 8];
-  };
-  const double own_bytes = least_but_few(&CounterSample::sent_bytes) + kSampleSpreadBytes;
+  std::vector<double> sent;
+  std::ranges::transform(samples, std::back_inserter(sent), &CounterSample::sent_bytes);
+  const double own_bytes = stats::quantile(sent, 1.0 / 8) + kSampleSpreadBytes;
   const auto in_earnest = [&, bytes = 0.0](const CounterSample& sample) mutable {
     bytes += std::max(0.0, sample.sent_bytes - own_bytes);
     if (sample.compute_us == 0) bytes += sample.received_bytes;  // else it may be fetching launches

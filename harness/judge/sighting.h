@@ -14,7 +14,7 @@
 namespace podium {
 
 struct Sighting {
-  double span_us = 0;      // from the entry's first work to its last, and never more than the truth
+  double span_us = 0;      // from the entry's first work to its last
   double copy_us = 0;      // of work in the worker's turn to copy
   double launches_us = 0;  // from the first launch's beginning to the last one's end
 };

@@ -47,8 +47,7 @@ Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case&
       call);
   arena.instance().device().synchronize();
   if (watch.this_call) {
-    const auto seen = watch.witness->watch([&] { return exchange(arena, worker, watch, trial); });
-    trial.times.seen = seen;
+    trial.times.seen = watch.witness->watch([&] { return exchange(arena, worker, watch, trial); });
   } else {
     exchange(arena, worker, watch, trial);
   }

@@ -46,8 +46,8 @@ class Witness {
   std::optional<Counters> counters_;
   std::optional<std::string> absence_;
   double interval_us_;
-  std::optional<double>
-      blurred_span_us_;  // of the last call, if its samples were too long for that
+  // Of the last call, if its samples were too long for that.
+  std::optional<double> blurred_span_us_;
   bool has_objected_ = false;
 };
 

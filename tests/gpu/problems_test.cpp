@@ -10,9 +10,7 @@ class GpuProblems : public Problems {
   void SetUp() override {
     if (list_gpus().empty()) GTEST_SKIP() << "there is no GPU";
     environment.erase("PODIUM_LOCK_DIR");
-    const Words probe{find_interpreter("").program, "-c",
-                      "import torch; assert torch.cuda.is_available()"};
-    if (execute({probe}).status != 0) GTEST_SKIP() << "PyTorch cannot use the GPU";
+    need_python_on_the_gpu();
   }
 };
 

@@ -1,5 +1,4 @@
 // Python entries on GPU tensors.
-#include "submission/python.h"
 #include "device/device.h"
 #include "submission/toolchain.h"
 #include "support/workspace.h"
@@ -11,12 +10,7 @@ class GpuPython : public GpuWorkspace {
  protected:
   void SetUp() override {
     GpuWorkspace::SetUp();
-    if (IsSkipped()) return;
-    if (execute({{find_interpreter("").program, "-c",
-                  "import torch, triton; assert torch.cuda.is_available()"}})
-            .status != 0) {
-      GTEST_SKIP() << "PyTorch cannot use the GPU, or there is no Triton";
-    }
+    if (!IsSkipped()) need_python_on_the_gpu("torch, triton");
   }
 };
 

@@ -1,5 +1,4 @@
 // Entries that forge their times, and honest ones that might look as if they did.
-#include "submission/python.h"
 #include "support/forging.h"
 #include "support/workspace.h"
 
@@ -198,18 +197,14 @@ class GpuWitnessOfPython : public GpuWitness {
  protected:
   void SetUp() override {
     GpuWitness::SetUp();
-    if (IsSkipped()) return;
-    if (execute({{find_interpreter("").program, "-c",
-                  "import torch; assert torch.cuda.is_available()"}})
-            .status != 0)
-      GTEST_SKIP() << "PyTorch cannot use the GPU";
+    if (!IsSkipped()) need_python_on_the_gpu();
   }
 
   // `tampering` is C++, loaded as `helper`. solve() takes over 400 µs.
   Outcome run_python(const std::string& code, const std::string& tampering = "") {
     write("helper.cpp", tampering);
     EXPECT_EQ(execute({{"g++", "-shared", "-fPIC", "helper.cpp", "-o", "helper.so"}}).status, 0);
-    return run(write("cholesky.py", fmt::format(R"(import ctypes, itertools, torch
+    return run(write("cholesky.py", fmt::format(R"(import ctypes, torch
 helper = ctypes.CDLL("{}")
 def solve(a):
     torch.cuda._sleep(1_000_000)

@@ -105,6 +105,12 @@ void Workspace::use_python_on_the_cpu() {
   environment["CUDA_VISIBLE_DEVICES"] = "";
 }
 
+void Workspace::need_python_on_the_gpu(const std::string& modules) const {
+  const std::string probe = "import " + modules + "; assert torch.cuda.is_available()";
+  if (execute({{find_interpreter("").program, "-c", probe}}).status != 0)
+    GTEST_SKIP() << "Python fails at: " << probe;
+}
+
 void GpuWorkspace::SetUp() {
   if (list_gpus().empty()) GTEST_SKIP() << "there is no GPU";
   environment["PODIUM_LOCK_DIR"] = environment_value("PODIUM_LOCK_DIR").value_or("/tmp");

@@ -69,6 +69,8 @@ class Workspace : public ::testing::Test {
 
   // Skips the test where there is no PyTorch.
   void use_python_on_the_cpu();
+  // Skips it where PyTorch cannot use the GPU, or one of these modules is missing.
+  void need_python_on_the_gpu(const std::string& modules = "torch") const;
 
   // Processes and temporary files that commands run here have left.
   [[nodiscard]] Words leftovers() const;
