@@ -12,10 +12,7 @@
 namespace podium::batch {
 namespace {
 
-struct Built {
-  Job job;
-  Program program;
-};
+using Built = std::shared_ptr<BuiltJob>;
 
 // A faulty problem is no reason to stop the candidates of other problems.
 Result evaluate_among_others(Bench& bench, const Job& job, const Program& program) {
@@ -34,7 +31,7 @@ class Pipeline {
       : work_(work),
         gpus_(gpus),
         compilers_(compilers),
-        for_cpu_(compilers),
+        for_cpu_(compilers + 1),
         for_gpus_(compilers + gpus.size()) {}
 
   void run() {
@@ -99,16 +96,23 @@ class Pipeline {
       // Should this fail, the worker meets the same fault, and it is reported then.
       guarded([&] { head_start_.give(*job, device, program); });
       busy.unlock();
-      (on_cpu ? for_cpu_ : for_gpus_).push({std::move(*job), std::move(program)});
+      (on_cpu ? for_cpu_ : for_gpus_)
+          .push(std::make_shared<BuiltJob>(BuiltJob{std::move(*job), std::move(program)}));
     }
   }
 
   void judge(const DeviceInfo& device, Queue<Built>& queue) {
     Bench bench(device);
     const bool on_cpu = device.kind == DeviceKind::cpu;
-    while (auto built = queue.pop()) {
+    const bool rebuilds = !on_cpu && device.compute_capability != gpus_[0].compute_capability;
+    const std::size_t other_judges = on_cpu ? 0 : gpus_.size() - 1;
+    std::optional<Built> following;
+    while (const auto built = following ? following : queue.pop()) {
       if (stopped_) return;
-      auto& [job, program] = *built;
+      auto& [job, program] = **built;
+      following =
+          rebuilds || !job.plan.ranked.empty() ? std::nullopt : queue.pop_beyond(other_judges);
+      bench.workers.expect(**built, following.value_or(nullptr));
       // Compilers would take the cores from a CPU submission that is being timed.
       std::unique_lock turn(turnstile_, std::defer_lock);
       std::unique_lock quiet(quiet_cpu_, std::defer_lock);
@@ -120,8 +124,7 @@ class Pipeline {
       for (int attempt = 0;
            attempt < kAttempts && (attempt == 0 || result.verdict == Verdict::harness_error);
            ++attempt) {
-        if (attempt > 0 || (!on_cpu && device.compute_capability != gpus_[0].compute_capability))
-          program = build_for(job, device);
+        if (attempt > 0 || rebuilds) program = build_for(job, device);
         result = evaluate_among_others(bench, job, program);
       }
       done(job, result);

@@ -24,11 +24,13 @@ class Queue {
   std::optional<T> pop() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return !items_.empty() || closed_; });
-    if (items_.empty()) return std::nullopt;
-    T item = std::move(items_.front());
-    items_.pop_front();
-    changed_.notify_all();
-    return item;
+    return take_front();
+  }
+
+  // Nothing, at once, unless more than `left` are waiting.
+  std::optional<T> pop_beyond(std::size_t left) {
+    const std::scoped_lock lock(mutex_);
+    return items_.size() > left ? take_front() : std::nullopt;
   }
 
   void close() {
@@ -38,6 +40,14 @@ class Queue {
   }
 
  private:
+  std::optional<T> take_front() {
+    if (items_.empty()) return std::nullopt;
+    T item = std::move(items_.front());
+    items_.pop_front();
+    changed_.notify_all();
+    return item;
+  }
+
   std::size_t capacity_;
   std::mutex mutex_;
   std::condition_variable changed_;

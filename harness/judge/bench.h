@@ -6,6 +6,7 @@
 
 #include "device/device.h"
 #include "judge/job.h"
+#include "judge/worker_supply.h"
 #include "problem/problem.h"
 #include "process/file_lock.h"
 
@@ -27,6 +28,7 @@ class Bench {
 
   // The baseline's medians so far, by spec, timer and case.
   std::map<std::string, double> baseline_us;
+  WorkerSupply workers;
 
  private:
   DeviceInfo info_;

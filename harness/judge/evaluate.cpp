@@ -134,7 +134,8 @@ class Evaluation {
 
   // Runs some of the cases that have no result yet. False if the submission did not load.
   bool run_in_one_worker(std::optional<Witness>& witness) {
-    WorkerProcess worker(job_, program_, bench_.info());
+    const auto started = bench_.workers.take(job_, program_, bench_.info());
+    WorkerProcess& worker = *started;
     progress_("starting", 0, 0);
     require_room(bench_.device(), job_.spec, job_.plan.tests);
     require_room(bench_.device(), job_.spec, job_.plan.ranked);

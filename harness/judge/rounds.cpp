@@ -46,8 +46,8 @@ Rounds::Workers Rounds::start_workers() {
        ++started) {
     const std::size_t side = (begun_ + started) % 2;
     spares[started % spares.size()] = std::move(workers[side]);
-    workers[side] =
-        std::make_unique<WorkerProcess>(sides_[side].job, sides_[side].program, bench_.info());
+    workers[side] = std::make_unique<WorkerProcess>(sides_[side].job, sides_[side].program,
+                                                    bench_.info(), true);
   }
   return workers;
 }

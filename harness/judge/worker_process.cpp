@@ -49,7 +49,8 @@ Failure junk() { return {Verdict::rule_violation, "the submission wrote to the w
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device)
+WorkerProcess::WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device,
+                             bool times_a_launch)
     : job_(job),
       program_(program),
       memory_bytes_(job.settings.confinement.memory_bytes != 0
@@ -74,7 +75,7 @@ WorkerProcess::WorkerProcess(const Job& job, const Program& program, const Devic
   cpu_watch_ = std::make_unique<CpuWatch>(child_->pid(), device.kind == DeviceKind::cpu);
   channel_ = std::move(ours);
   if (device.kind == DeviceKind::cuda) started_.timer = job.settings.timer;
-  send(Start{device.kind, device.index, job.settings.timer, !tool.empty()});
+  send(Start{device.kind, device.index, job.settings.timer, !tool.empty(), times_a_launch});
 }
 
 void WorkerProcess::send(Body request, const std::vector<int>& descriptors) {

@@ -30,7 +30,8 @@ struct CallTimes {
 class WorkerProcess {
  public:
   // Returns at once, so that the worker starts up while the judge does.
-  WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device);
+  WorkerProcess(const Job& job, const Program& program, const DeviceInfo& device,
+                bool times_a_launch = false);
 
   // Once clock() is known. load() waits for that too.
   std::optional<Failure> await_start();

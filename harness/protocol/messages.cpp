@@ -14,7 +14,7 @@ template <class T>
 auto fields(T& m) {
   using Plain = std::remove_const_t<T>;
   if constexpr (std::is_same_v<Plain, Start>) {
-    return std::tie(m.device, m.device_index, m.timer, m.under_tool);
+    return std::tie(m.device, m.device_index, m.timer, m.under_tool, m.times_a_launch);
   } else if constexpr (std::is_same_v<Plain, Call>) {
     return std::tie(m.defers_copies);
   } else if constexpr (std::is_same_v<Plain, Place>) {

@@ -26,6 +26,7 @@ struct Start {
   std::int64_t device_index = 0;
   Timer timer = Timer::steady;
   bool under_tool = false;  // a profiler or sanitizer watches: no clock, exact allocations
+  bool times_a_launch = false;
 };
 struct Load {};
 struct OpenCase {};  // comes with two descriptors: the case's layout, and its memory
@@ -42,7 +43,7 @@ struct Quit {};
 struct Started {  // sent before any submitted code is loaded
   Timer timer = Timer::steady;
   std::string note;      // why it is not the timer that was asked for
-  double launch_us = 0;  // of an empty kernel among many, by the span timer
+  double launch_us = 0;  // of an empty kernel among many, by the span timer, if asked for
 };
 struct Done {};
 // An output that the judge must gather: from elsewhere in the case's memory, or from its own place.

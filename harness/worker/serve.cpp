@@ -51,7 +51,7 @@ class Server {
         clock_ = make_tool_clock();
       } else if (settings.timer == Timer::span) {
         clock_ = make_span_clock();
-        started.launch_us = clock_->time_a_launch();
+        if (settings.times_a_launch) started.launch_us = clock_->time_a_launch();
         started.timer = Timer::span;
       }
     } catch (const HarnessError& refusal) {

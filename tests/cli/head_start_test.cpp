@@ -68,6 +68,26 @@ print("forked" if "podium_worker.warm" in open("/proc/self/cmdline").read() else
   EXPECT_NE(warm["b.py"]["log"], cold["log"]);
 }
 
+TEST_F(HeadStart, TheNextWorkerStartsEarlyUnlessTimedAndLoadsInItsOwnTurn) {
+  // When its process started, and when its import began and ended, in seconds since boot.
+  const std::string tell = R"py(import time
+now = lambda: time.clock_gettime(time.CLOCK_BOOTTIME)
+began = now()
+time.sleep(1)
+print([int(open("/proc/self/stat").read().split()[21]) / os.sysconf("SC_CLK_TCK"), began, now()])
+)py";
+  const Words files{candidate("a.py", tell), candidate("b.py", tell + "#"),
+                    candidate("c.py", tell + "##")};
+  const auto times_of = [](const Json& result) {
+    return Json::parse(result["log"].get<std::string>());
+  };
+  auto tested = test_all(files);
+  EXPECT_LT(times_of(tested["c.py"])[0], times_of(tested["b.py"])[2]);
+  EXPECT_GT(times_of(tested["c.py"])[1], times_of(tested["b.py"])[2]);
+  auto timed = judge_all(files + Words{"--case", "batch=2,n=4", "--no-baseline", "--jobs", "1"});
+  EXPECT_GT(times_of(timed["c.py"])[0], times_of(timed["b.py"])[2]);
+}
+
 TEST_F(HeadStart, AnObjectIsSharedUntilWhatItReadChangesAndCannotBePlanted) {
   write("tools/g++", "#!/bin/sh\nexec g++ \"$@\" -DSTAMP=$(date +1%N)\n");
   fs::permissions(path("tools/g++"), fs::perms::owner_all);
