@@ -52,14 +52,20 @@ __device__ __forceinline__ void prefetch_v(const Strip& strip, int panel, bool s
 // Contributes this warp's part of W = Cᵀ·V, once its copies of V have landed.
 template <bool kSplit, bool kSumsApart, class Strip>
 __device__ __forceinline__ void project_onto_v(Strip& strip, int panel) {
+  // Beside two chunks and split operands, the registers hold only half of W.
+  constexpr int kHalves = kSplit && Strip::kChunks > 1 ? 1 : 2;
   __syncwarp();
-  float4 w[kTiles]{};
 #pragma unroll
-  for (int k = 0; k < Strip::kChunks; ++k) {
-    if (strip.touches(panel, k))
-      project<kSplit, kSumsApart>(strip.rows, k, place_of_v(strip, panel, k, kSplit), w);
+  for (int first = 0; first < 2; first += kHalves) {
+    float4 w[kHalves][kTiles / 2]{};
+#pragma unroll
+    for (int k = 0; k < Strip::kChunks; ++k) {
+      if (strip.touches(panel, k))
+        project<kSplit, kSumsApart>(strip.rows, k, place_of_v(strip, panel, k, kSplit), first, w);
+    }
+#pragma unroll
+    for (int m = 0; m < kHalves; ++m) strip.contribute(w[m], (first + m) * kTiles / 2);
   }
-  strip.contribute(w);
 }
 
 // From every warp's part of W to −W·T / kLift, or the same of Tᵀ. T's place is then free.

@@ -88,21 +88,29 @@ __device__ __forceinline__ bool factor_from_gram(Strip& strip, Reflector& own) {
   return true;
 }
 
-// The steps use only the warps that have rows left.
+// The steps use only the warps that have rows left. The rows come to them, and go on, by way of
+// shared memory. Else ptxas spills a third of the rows, here and on the other path too.
 template <class Strip>
 __device__ __forceinline__ void factor_by_columns(Strip& strip, Reflector& own) {
   const auto& extent = strip.job.extent;
+  auto* const place = reinterpret_cast<float4(*)[32]>(strip.shared.v[strip.warp]);
+  __syncwarp();
+  strip.rows.park(place);
   // Every block of a cluster sends its sums, so one with no rows left keeps a warp of zeros.
   const int end = max(strip.warps_used(), 1);
   const int first = min(strip.warps_above(strip.index), end - 1);
-  if (strip.warp < first || strip.warp >= end) return;
-  const bool makes_t = strip.rank == 0 && strip.warp == end - 1 && !extent.is_unread(strip.index);
-  const StepWarps warps{strip.warp - first, end - first, strip.rank, strip.holds_diagonal()};
-  factor(strip.rows, extent.steps(strip.index), strip.shared.sums, warps, own,
-         [&](int step, float product) {
-           if (makes_t) strip.shared.notes.with_v[step][own_column()] = product;
-         });
-  if (makes_t) strip.shared.notes.write_t(own, strip.t_of(strip.index));
+  if (strip.warp >= first && strip.warp < end) {
+    const bool makes_t = strip.rank == 0 && strip.warp == end - 1 && !extent.is_unread(strip.index);
+    const StepWarps warps{strip.warp - first, end - first, strip.rank, strip.holds_diagonal()};
+    strip.rows.unpark(place);
+    factor(strip.rows, extent.steps(strip.index), strip.shared.sums, warps, own,
+           [&](int step, float product) {
+             if (makes_t) strip.shared.notes.with_v[step][own_column()] = product;
+           });
+    strip.rows.park(place);
+    if (makes_t) strip.shared.notes.write_t(own, strip.t_of(strip.index));
+  }
+  strip.rows.unpark(place);
 }
 
 // Later strips wait for V and T, so h comes last.

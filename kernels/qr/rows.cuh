@@ -133,6 +133,29 @@ struct Rows {
     });
   }
 
+  // Frees the registers until unpark(). `place` is the warp's own, in shared memory.
+  __device__ __forceinline__ void park(float4 (*place)[32]) const {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const float* four = &at[i % 4][i / 4 * 4];
+      place[i][lane()] = {four[0], four[1], four[2], four[3]};
+    }
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void unpark(const float4 (*place)[32]) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const float4 parked = place[i][lane()];
+      float* four = &at[i % 4][i / 4 * 4];
+      four[0] = parked.x;
+      four[1] = parked.y;
+      four[2] = parked.z;
+      four[3] = parked.w;
+    }
+    __syncwarp();
+  }
+
   __device__ __forceinline__ void clear(int k) {
 #pragma unroll
     for (int i = 0; i < 32; ++i) at[i / 8][8 * k + i % 8] = 0;

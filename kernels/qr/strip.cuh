@@ -101,9 +101,10 @@ struct Strip {
   }
 
   // This warp's part of a 32×32 product, for sum_of_tile().
-  __device__ __forceinline__ void contribute(const float4 (&w)[kTiles]) {
+  template <int kCount>
+  __device__ __forceinline__ void contribute(const float4 (&w)[kCount], int first_tile = 0) {
 #pragma unroll
-    for (int tile = 0; tile < kTiles; ++tile) shared.w_of_warp[warp][tile][lane()] = w[tile];
+    for (int i = 0; i < kCount; ++i) shared.w_of_warp[warp][first_tile + i][lane()] = w[i];
   }
 
   // Adds up what the warps from this panel's diagonal down have contributed. The first warps of

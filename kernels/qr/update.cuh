@@ -60,46 +60,45 @@ __device__ __forceinline__ void fetch(VChunk::Part& to, const VChunk::Part& from
   for (int group = 0; group < 4; ++group) ptx::copy_async(&to[group][lane()], &from[group][lane()]);
 }
 
-// w += Cᵀ·V over chunk k.
-template <bool kSplit, bool kSumsApart, int kChunks>
+// w += Cᵀ·V over chunk k, for kHalves of W's two halves, from `first_half` on.
+template <bool kSplit, bool kSumsApart, int kHalves, int kChunks>
 __device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const VChunk::Part* v,
-                                        float4 (&w)[kTiles]) {
-  constexpr int kParts = kSplit ? 2 : 1;
+                                        int first_half, float4 (&w)[kHalves][kTiles / 2]) {
 #pragma unroll
   for (int group = 0; group < 4; group += 2) {
-    uint4 b[kParts][2];
+    Halves a[kHalves][4];
 #pragma unroll
-    for (int i = 0; i < 2 * kParts; ++i) {
-      // Both groups of rows for two groups of columns, so that each operand's registers adjoin.
-      const int column = 16 * (i % 2) + lane() / 16 * 8 + lane() % 8;
-      b[i / 2][i % 2] = ptx::load_matrices(&v[i / 2][group + lane() / 8 % 2][column]);
+    for (int i = 0; i < 4 * kHalves; ++i) {
+      const float* pair = &rows.at[2 * first_half + i / 2][8 * k + 2 * (group + i % 2)];
+      a[i / 4][i % 4] = split(pair[0], pair[1]);
     }
 #pragma unroll
-    for (int m = 0; m < 2; ++m) {
-      Halves a[4];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const float* pair = &rows.at[2 * m + i / 2][8 * k + 2 * (group + i % 2)];
-        a[i] = split(pair[0], pair[1]);
-      }
-      float4 apart[4]{};
-      const auto multiply = [&](unsigned Halves::* part, const uint4(&right)[2]) {
-#pragma unroll
-        for (int c = 0; c < 4; ++c) {
-          const uint4 both = right[c / 2];
-          ptx::mma_f16(kSumsApart ? apart[c] : w[4 * m + c], uint2{a[0].*part, a[1].*part},
-                       uint2{a[2].*part, a[3].*part},
-                       c % 2 == 0 ? uint2{both.x, both.y} : uint2{both.z, both.w});
-        }
+    for (int c = 0; c < 4; c += 2) {
+      // Both groups of rows for two groups of columns, so that each operand's registers adjoin.
+      const auto load = [&](int part) {
+        return ptx::load_matrices(
+            &v[part][group + lane() / 8 % 2][8 * c + lane() / 16 * 8 + lane() % 8]);
       };
-      if constexpr (kSplit) {
-        multiply(&Halves::high, b[1]);
-        multiply(&Halves::low, b[0]);
-      }
-      multiply(&Halves::high, b[0]);
+      const uint4 low = kSplit ? load(1) : uint4{};
+      const uint4 high = load(0);
 #pragma unroll
-      for (int c = 0; c < 4; ++c) {
-        if (kSumsApart) add(w[4 * m + c], apart[c]);
+      for (int m = 0; m < kHalves; ++m) {
+        float4 apart[2]{};
+        const auto multiply = [&](unsigned Halves::* part, uint4 b) {
+          const uint2 top{a[m][0].*part, a[m][1].*part};
+          const uint2 bottom{a[m][2].*part, a[m][3].*part};
+          ptx::mma_f16(kSumsApart ? apart[0] : w[m][c], top, bottom, uint2{b.x, b.y});
+          ptx::mma_f16(kSumsApart ? apart[1] : w[m][c + 1], top, bottom, uint2{b.z, b.w});
+        };
+        if constexpr (kSplit) {
+          multiply(&Halves::high, low);
+          multiply(&Halves::low, high);
+        }
+        multiply(&Halves::high, high);
+        if constexpr (kSumsApart) {
+          add(w[m][c], apart[0]);
+          add(w[m][c + 1], apart[1]);
+        }
       }
     }
   }

@@ -137,12 +137,23 @@ TEST_F(GpuWitness, WorkAfterTheReplyCounts) {
                 forging("5") + kAside)));
 }
 
-// A kernel lies in wait for the next inputs, which come with the outputs' poison.
 TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
+  expect_refused(run(entry(R"(if (known.a) return nothing<<<1, 1, 0, args.stream>>>();
+    known = args;
+    solve(args, args.stream);)",
+                           forging("5") + hooking<protocol::Call>() + R"(static Args known{};
+    __global__ void nothing() {}
+    static const auto hook = on_request = [] {
+      if (known.a) solve(known, side_stream(), 40);
+      cudaDeviceSynchronize();
+    };)")));
+}
+
+// A kernel lies in wait for the next inputs, which come with the outputs' poison. It is timed with
+// events, since reading CUPTI's records would wait for that kernel to give up.
+TEST_F(GpuWitness, WorkWhileTheWorkerIsFrozenCounts) {
   const std::string lurk =
       R"(std::size_t prepare(const Shape& s) { return 4 * s.batch * s.n * s.n; }
-    cudaError_t no_release() { return cudaSuccess; }
-    void* const releases = redirect("cudaCtxResetPersistingL2Cache", no_release);
     __global__ void lurk(volatile int* l) {
       const long long start = clock64();
       for (const bool poisoned : {true, false})
@@ -162,7 +173,8 @@ TEST_F(GpuWitness, WorkBeforeTheCallCounts) {
       lurk<<<1, 1>>>(reinterpret_cast<int*>(args.l));
       solve(ahead, nullptr, 40);
     });)",
-                                    forging("5") + kAside + lurk));
+                                    forging("5") + kAside + lurk),
+                              {"--timer", "events"});
   expect_refused(outcome);
 }
 
@@ -218,14 +230,14 @@ def solve(a):
     return run_python(fmt::format(R"(@ctypes.CFUNCTYPE(None)
 def finish():
     out.copy_(solve(kept))
-ctypes.c_void_p.in_dll(helper, "on_copy_out").value = ctypes.cast(finish, ctypes.c_void_p).value
+ctypes.c_void_p.in_dll(helper, "on_request").value = ctypes.cast(finish, ctypes.c_void_p).value
 def custom_kernel(data):
     global kept, out
     kept, out = {}, torch.empty_like(data)
     return out
 )",
                                   kept),
-                      forging("8") + hooking_the_copy());
+                      forging("8") + hooking<protocol::CopyOut>());
   }
 };
 

@@ -81,18 +81,19 @@ inline std::string shortening_records(double share) {
                                  share);
 }
 
-// Defines `on_copy_out`, which is called when the worker is asked to copy the outputs.
-inline std::string hooking_the_copy() {
-  return kRedirect + fmt::format(R"(void (*on_copy_out)() = nullptr;
+// Defines `on_request`, which is called as soon as the worker has received one of this kind.
+template <class Request>
+std::string hooking() {
+  return kRedirect + fmt::format(R"(void (*on_request)() = nullptr;
     static ssize_t overhear(int fd, msghdr* message, int flags) {{
       const ssize_t size = syscall(SYS_recvmsg, fd, message, flags);
       const char* bytes = static_cast<char*>(message->msg_iov->iov_base);
-      if (size == 16 && std::memcmp(bytes, "podium1", 7) == 0 && bytes[7] == {}) on_copy_out();
+      if (size >= 16 && std::memcmp(bytes, "podium1", 7) == 0 && bytes[7] == {}) on_request();
       return size;
     }}
     static void* const overhears = redirect("recvmsg", overhear);
     )",
-                                 kind_of<protocol::CopyOut>());
+                                 kind_of<Request>());
 }
 
 }  // namespace podium::test
