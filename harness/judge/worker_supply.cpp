@@ -13,7 +13,6 @@ bool is_only_tested(const BuiltJob& built) {
 }  // namespace
 
 void WorkerSupply::expect(const BuiltJob& current, std::shared_ptr<const BuiltJob> next) {
-  if (started_for_.get() != &current) started_.reset();  // its job failed before it took a worker
   expected_ = next && is_only_tested(current) && is_only_tested(*next) ? std::move(next) : nullptr;
 }
 
