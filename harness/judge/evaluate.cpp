@@ -28,8 +28,8 @@ constexpr std::size_t kMostSpacers = 16;
 // GPU waits for it.
 void warn_of_host_time(Result& result, bool is_native) {
   // The harness's own part. A worker has just been thawed, which slows an interpreter most, and the
-  // entry's first launch pays for CUPTI's new buffer.
-  const double ours_us = is_native ? 1000 : 2000;
+  // entry's first launch pays for CUPTI's new buffer: a single launch has taken 1.2 ms.
+  const double ours_us = is_native ? 1500 : 2500;
   constexpr double kNotableFactor = 1.1;
   if (!result.score_us || result.timer != Timer::span) return;
   std::vector<double> counted;

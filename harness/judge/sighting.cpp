@@ -18,6 +18,10 @@ constexpr double kMostLaunchEdgesUs = 2.5;
 // A sample's own size varies, and launches and their records cross the bus too.
 constexpr double kSampleSpreadBytes = 1024;
 constexpr double kBesideACallBytes = 256 << 10;
+// While streams wait, the card fetches their commands again and again: up to 9 KB a microsecond on
+// Hopper, for which it sends requests of a fourteenth of that.
+constexpr double kRequestShare = 1.0 / 8;
+constexpr double kMostRequestBytesPerUs = 1024;
 
 double sum(Samples samples, Counter counter) {
   double total = 0;
@@ -49,19 +53,32 @@ double busy_span_us(Samples samples, Counter busy_us) {
                          : first.*busy_us + (last.start_us - first.end_us) + last.*busy_us;
 }
 
-// Between the first and the last of the copies to and from the host, which use no SM.
+// From the first copy to the host to the last copy either way; they use no SM. What the card
+// receives cannot mark the start, since it may be fetching commands that the gate still holds.
 double transfer_span_us(Samples samples) {
   std::vector<double> sent;
   std::ranges::transform(samples, std::back_inserter(sent), &CounterSample::sent_bytes);
   const double own_bytes = stats::quantile(sent, 1.0 / 8) + kSampleSpreadBytes;
-  const auto in_earnest = [&, bytes = 0.0](const CounterSample& sample) mutable {
-    bytes += std::max(0.0, sample.sent_bytes - own_bytes);
-    if (sample.compute_us == 0) bytes += sample.received_bytes;  // else it may be fetching launches
-    return bytes > kBesideACallBytes;
+  const auto copied_out = [&](const CounterSample& sample) {
+    return sample.sent_bytes - own_bytes -
+           std::min(kRequestShare * sample.received_bytes,
+                    kMostRequestBytesPerUs * (sample.end_us - sample.start_us));
   };
-  const auto first = std::find_if(samples.begin(), samples.end(), in_earnest);
-  const auto last = std::find_if(samples.rbegin(), samples.rend(), in_earnest);
-  return first == samples.end() ? 0 : std::max(0.0, last->start_us - first->end_us);
+  // Quiet samples drain the count, so that small bursts far apart do not add up.
+  const auto first = std::find_if(samples.begin(), samples.end(),
+                                  [&, bytes = 0.0](const CounterSample& sample) mutable {
+                                    bytes = std::max(0.0, bytes + copied_out(sample));
+                                    return bytes > kBesideACallBytes;
+                                  });
+  const auto last = std::find_if(samples.rbegin(), samples.rend(),
+                                 [&, bytes = 0.0](const CounterSample& sample) mutable {
+                                   bytes += std::max(0.0, copied_out(sample));
+                                   if (sample.compute_us == 0)
+                                     bytes += sample.received_bytes;  // else it fetches launches
+                                   return bytes > kBesideACallBytes;
+                                 });
+  if (first == samples.end() || last == samples.rend()) return 0;
+  return std::max(0.0, last->start_us - first->end_us);
 }
 
 }  // namespace

@@ -77,6 +77,25 @@ TEST_F(GpuWitness, LongHostTimeIsNoForgery) {
   expect_confirmed(run(file, {"--timer", "events"}));
 }
 
+TEST_F(GpuWitness, ManyLaunchesOnWaitingStreamsAreConfirmed) {
+  expect_confirmed(run(entry(R"(static cudaStream_t streams[8];
+    static cudaEvent_t event = nullptr;
+    if (!event) {
+      cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+      for (auto& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    }
+    cudaEventRecord(event, args.stream);
+    for (auto stream : streams) cudaStreamWaitEvent(stream, event);
+    for (auto stream : streams) {
+      for (int i = 0; i < 100; ++i) idle<<<1, 32, 0, stream>>>();
+      cudaEventRecord(event, stream);
+      cudaStreamWaitEvent(args.stream, event);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));)" +
+                                 slow,
+                             "__global__ void idle() { spin(2); }")));
+}
+
 TEST_F(GpuWitness, GraphsAndCooperativeLaunchesAreConfirmed) {
   expect_confirmed(run(entry(R"(static cudaGraphExec_t ready = nullptr;
     if (!ready) {

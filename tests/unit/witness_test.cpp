@@ -64,6 +64,19 @@ TEST(Sighting, ComputingOnTheHostIsSeenInItsCopies) {
   EXPECT_EQ(seen_us(10'000, 10), -1) << "as much as launches and their records take";
 }
 
+TEST(Sighting, WaitingStreamsAreNoCopies) {
+  const CounterSample fetching{.sent_bytes = 1200, .received_bytes = 17'000};
+  Trace waiting;
+  waiting.judge().idle(1000).turn();
+  for (int i = 0; i < 20; ++i) waiting.add(fetching, 100).add({.sent_bytes = 30'000});
+  EXPECT_EQ(waiting.work(2, 5).judge().seen().span_us, 10);
+
+  Trace masked;
+  masked.judge().add({.sent_bytes = 10'000, .received_bytes = 100'000}, 100).idle(500);
+  EXPECT_GT(masked.add({.received_bytes = 100'000}, 10).judge().seen().span_us, 1000)
+      << "a copy to the host behind a larger one from it";
+}
+
 TEST(Sighting, ACopyIsExcusedOnlyAfterTheJudgesOwnTurn) {
   Trace trace;
   trace.judge().turn().work(1).judge(4096).turn().work(2, 3).judge();
