@@ -21,7 +21,18 @@ __device__ __forceinline__ void load_box(void* to, const CUtensorMap& map, int r
       : "memory");
 }
 
-// The same, to this place and barrier in every block of the cluster whose bit is set.
+// The same, for data that nothing will read again: it is the first to leave L2.
+__device__ __forceinline__ void load_box_streaming(void* to, const CUtensorMap& map, int row,
+                                                   int col, Mbarrier& barrier) {
+  constexpr std::uint64_t kEvictFirst = 0x12F0000000000000;  // createpolicy's result, ready-made
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
+      "[%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(to)),
+      "l"(&map), "r"(col), "r"(row), "r"(shared_address(&barrier)), "l"(kEvictFirst)
+      : "memory");
+}
+
+// As load_box, to this place and barrier in every block of the cluster whose bit is set.
 __device__ __forceinline__ void multicast_box(void* to, const CUtensorMap& map, int row, int col,
                                               Mbarrier& barrier, std::uint16_t ranks) {
   asm volatile(

@@ -85,18 +85,6 @@ __device__ __forceinline__ void wgmma_f16(float (&d)[64], const unsigned (&a)[4]
                "{%64, %65, %66, %67}, %68, 1, 1, 1, 0;"
                : PTX_SUMS_128 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
 }
-
-// d[64×n] = a[64×32] · b[n×32]ᵀ in e4m3, plus what d held if kAdd.
-#define PTX_DEFINE_WGMMA_E4M3(n, operands)                                                        \
-  template <bool kAdd>                                                                            \
-  __device__ __forceinline__ void wgmma_e4m3(float (&d)[(n) / 2], std::uint64_t a, std::uint64_t b) { \
-    asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k32.f32.e4m3.e4m3 {" PTX_NAMES_##n "}, " \
-                 operands ", 1, 1;" : PTX_SUMS_##n : "l"(a), "l"(b), "n"(int{kAdd}));             \
-  }
-PTX_DEFINE_WGMMA_E4M3(48, "%24, %25, %26")
-PTX_DEFINE_WGMMA_E4M3(64, "%32, %33, %34")
-PTX_DEFINE_WGMMA_E4M3(128, "%64, %65, %66")
-PTX_DEFINE_WGMMA_E4M3(176, "%88, %89, %90")
 // clang-format on
 
 }  // namespace ptx

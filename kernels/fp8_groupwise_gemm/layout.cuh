@@ -1,6 +1,7 @@
 // How a tile lies in shared memory, and which tiles a block takes.
 #pragma once
 
+#include <cuda.h>
 #include <podium/fp8_groupwise_gemm.h>
 
 #include <numeric>
@@ -21,10 +22,11 @@ constexpr int kWarpRows = 16;
 // A Config names:
 //   kRows, kCols  a block's tile: 64 or 128 rows, and a multiple of 16 columns
 //   kStages       the steps that shared memory holds
-//   kAtOnce       the steps whose products a warpgroup starts before it waits for the first
+//   kAtOnce       the steps that a warpgroup takes before it lets the tensor cores run dry
 //   kSharers      blocks of a cluster, one below the other, that share each load of b; or
 //   kSplit        blocks of a cluster that divide k
 //   kFetchBytes   for the tensor maps
+//   kStoresByTma  or else by the lanes themselves, which ends sooner but takes more of their time
 template <class Config>
 struct Layout {
   static constexpr int kCluster = Config::kSharers * Config::kSplit;
@@ -37,11 +39,12 @@ struct Layout {
   static_assert(Config::kSharers == 1 || Config::kSplit == 1);
   static_assert(Config::kCols % 16 == 0 && Config::kCols / Config::kSharers % 8 == 0);
 
-  // The registers cannot hold a second copy of the widest tile, so it has two pieces.
-  static constexpr int kPieces = Config::kCols > 176 ? 2 : 1;
+  // A step of a wide tile has two products, so that one is scaled while the other runs. Those of
+  // the widest tile must take turns in the same registers.
+  static constexpr int kPieces = kIsWide ? 2 : 1;
   static constexpr int kPieceCols = Config::kCols / kPieces;
-  static_assert(Config::kAtOnce <= Config::kStages &&
-                (kPieces == 1 || Config::kAtOnce * Config::kSplit == 1));
+  static constexpr bool kSharesRegisters = Config::kCols > 176;
+  static_assert(!kSharesRegisters || (Config::kAtOnce == 1 && Config::kSharers == kPieces));
 
   // Wherever the tile starts, each run of this many columns lies under one scale of b.
   static constexpr int kRunCols = std::gcd(Config::kCols, kColsPerScale);
@@ -55,8 +58,9 @@ struct Layout {
   static constexpr int kOwnedWarps = kWarps / Config::kSplit;
   static_assert(kOwnedWarps * Config::kSplit == kWarps);
 
-  static constexpr int kBoxCols = Config::kCols % 64 == 0 ? 64 : Config::kCols;  // of c
-  static constexpr int kBoxes = kPieceCols / kBoxCols;                           // of a piece
+  static constexpr int kStoredCols = kSharesRegisters ? kPieceCols : Config::kCols;  // at a time
+  static constexpr int kBoxCols = Config::kCols % 64 == 0 ? 64 : Config::kCols;      // of c
+  static constexpr int kBoxes = kStoredCols / kBoxCols;
 
   struct Stage {
     podium::e4m3 a[Config::kRows][kDepth];
@@ -64,7 +68,7 @@ struct Layout {
   };
   struct alignas(16) Scales {
     float a[Config::kRows];
-    float b[kRuns];
+    float b[32];  // a run each, as far as the tile reaches
   };
   struct Inbox {
     float4 sums[kOwnedWarps][Config::kSplit - 1][Config::kCols / 8][32];
@@ -84,6 +88,13 @@ struct Layout {
 template <class Config>
 using Sums = float[Config::kCols / 2];
 
+struct Output {
+  const CUtensorMap& map;
+  podium::bf16* data;
+  int m;
+  int n;
+};
+
 struct Tile {
   int batch;
   int first_row;
@@ -97,6 +108,9 @@ struct Plan {
   int n;
   int steps;
   unsigned tiles;  // a cluster's worth each, here and below
+  // Where half the clusters would sit out the last wave, each of its tiles counts as two, of one
+  // piece each. These come before them.
+  unsigned whole_tiles;
   unsigned clusters;
   common::Divisor per_matrix;
   common::Divisor per_band;
@@ -114,14 +128,23 @@ struct Share {
   int first_step = rank % Config::kSplit * plan.steps / Config::kSplit;
   int end_step = (rank % Config::kSplit + 1) * plan.steps / Config::kSplit;
 
+  [[nodiscard]] __device__ __forceinline__ bool is_piece(unsigned index) const {
+    return Layout<Config>::kSharesRegisters && index >= plan.whole_tiles;
+  }
+
   [[nodiscard]] __device__ __forceinline__ Tile tile(unsigned index) const {
+    int piece = 0;
+    if (is_piece(index)) {
+      piece = static_cast<int>((index - plan.whole_tiles) % 2);
+      index = (index + plan.whole_tiles) / 2;
+    }
     const unsigned batch = plan.per_matrix.divide(index);
     const unsigned band = plan.per_band.divide(index);
     const unsigned col = (band == plan.last_band ? plan.last_height : plan.height).divide(index);
     const unsigned row = band * plan.height.value + index;
     return {static_cast<int>(batch),
             (static_cast<int>(row) * Config::kSharers + rank % Config::kSharers) * Config::kRows,
-            static_cast<int>(col) * Config::kCols};
+            static_cast<int>(col) * Config::kCols + piece * Layout<Config>::kPieceCols};
   }
 };
 

@@ -16,7 +16,7 @@ constexpr int kFillers = 1 + 32;  // the thread of load_operands, and each lane 
 template <class Config>
 __device__ __forceinline__ void prefetch_first_steps(const Share<Config>& share,
                                                      const podium::e4m3* b) {
-  constexpr int kLines = Config::kRows == 64 ? 128 : 192;  // more delay the first step
+  constexpr int kLines = 128;  // more delay the first step
   constexpr int kSteps = Config::kCols > kLines ? 1 : kLines / Config::kCols;
   static_assert(kLines <= 32 * Layout<Config>::kWarps);
   const Plan& plan = share.plan;
@@ -37,6 +37,7 @@ __device__ __forceinline__ void load_operands(Layout<Config>& shared, const Shar
   typename Layout<Config>::Ring::Cursor at;
   for (unsigned index = share.first_tile; index < plan.tiles; index += plan.clusters) {
     const Tile tile = share.tile(index);
+    const bool is_piece = share.is_piece(index);
     const int a_row = tile.batch * plan.m + tile.first_row;
     const int b_row = tile.batch * plan.n + tile.first_col;
 #pragma unroll 1
@@ -44,13 +45,16 @@ __device__ __forceinline__ void load_operands(Layout<Config>& shared, const Shar
       auto& stage = shared.stages[at.slot];
       ptx::Mbarrier& filled = shared.ring.filled[at.slot];
       shared.ring.wait_emptied(at);
-      filled.arrive_expecting(sizeof stage);
-      if constexpr (Config::kSharers == 1) {
-        ptx::load_box(stage.b, b, b_row, step * kDepth, filled);
-      } else {
+      filled.arrive_expecting(sizeof stage.a + sizeof stage.b / (is_piece ? 2 : 1));
+      if constexpr (Config::kSharers > 1) {
         const int mine = share.rank * (Config::kCols / Config::kSharers);
-        ptx::multicast_box(stage.b[mine], b, b_row + mine, step * kDepth, filled,
-                           (1 << Config::kSharers) - 1);
+        if (!is_piece || mine == 0) {
+          ptx::multicast_box(stage.b[mine], b, b_row + mine, step * kDepth, filled,
+                             (1 << Config::kSharers) - 1);
+        }
+      } else {
+        // The tiles that need this part of b run at the same time.
+        ptx::load_box_streaming(stage.b, b, b_row, step * kDepth, filled);
       }
       ptx::load_box(stage.a, a, a_row, step * kDepth, filled);
     }
@@ -71,20 +75,22 @@ __device__ __forceinline__ void load_scales(Layout<Config>& shared, const Share<
   typename L::Ring::Cursor at;
   for (unsigned index = share.first_tile; index < plan.tiles; index += plan.clusters) {
     const Tile tile = share.tile(index);
-    const int row = tile.first_row + lane;
-    const int col = tile.first_col + lane * L::kRunCols;
+    // A lane beyond the matrix copies its last scale, which spares the loop a branch.
+    const int col = min(tile.first_col + min(lane, L::kRuns - 1) * L::kRunCols, plan.n - 1);
     const std::int64_t batch = tile.batch;
-    const float* of_a = scales_a + ((batch * plan.steps + share.first_step) * plan.m + row);
-    const float* of_b = scales_b + (batch * blocks_of_b + col / kColsPerScale) * plan.steps;
+    const float* of_a = scales_a + (batch * plan.steps + share.first_step) * plan.m;
+    const float* of_b =
+        scales_b + ((batch * blocks_of_b + col / kColsPerScale) * plan.steps + share.first_step);
 #pragma unroll 1
-    for (int step = share.first_step; step < share.end_step; ++step, of_a += plan.m, at.advance()) {
+    for (int step = share.first_step; step < share.end_step;
+         ++step, of_a += plan.m, ++of_b, at.advance()) {
       auto& scales = shared.scales[at.slot];
       shared.ring.wait_emptied(at);
 #pragma unroll
-      for (int i = 0; i < Config::kRows; i += 32) {
-        if (row + i < plan.m) ptx::copy_word_async(&scales.a[lane + i], of_a + i);
-      }
-      if (lane < L::kRuns && col < plan.n) ptx::copy_word_async(&scales.b[lane], of_b + step);
+      for (int i = 0; i < Config::kRows; i += 32)
+        ptx::copy_word_async(&scales.a[lane + i],
+                             of_a + min(tile.first_row + lane + i, plan.m - 1));
+      ptx::copy_word_async(&scales.b[lane], of_b);
       shared.ring.filled[at.slot].arrive_after_copies();
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "../common/launch.cuh"
+#include "../common/ptx_elect.cuh"
 #include "../common/ptx_registers.cuh"
 #include "../common/ptx_signal.cuh"
 #include "../common/tensor_map.cuh"
@@ -21,7 +22,7 @@ static_assert(kLoaderRegisters + 2 * kMultiplierRegisters <= 3 * 168);
 template <class Config>
 __global__ __launch_bounds__(Layout<Config>::kThreads, 1) void multiply(
     const __grid_constant__ Plan plan, const podium::e4m3* plain_b, const float* scales_a,
-    const float* scales_b, const __grid_constant__ CUtensorMap a,
+    const float* scales_b, podium::bf16* plain_c, const __grid_constant__ CUtensorMap a,
     const __grid_constant__ CUtensorMap b, const __grid_constant__ CUtensorMap c) {
   using L = Layout<Config>;
   L& shared = ptx::dynamic_shared<L>();
@@ -32,7 +33,7 @@ __global__ __launch_bounds__(Layout<Config>::kThreads, 1) void multiply(
   if (threadIdx.x == 32 * L::kWarps) {
     ptx::prefetch_map(b);
     ptx::prefetch_map(a);
-    ptx::prefetch_map(c);
+    if constexpr (Config::kStoresByTma) ptx::prefetch_map(c);
   } else if (threadIdx.x == 32 * (L::kWarps + 1)) {
     shared.ring.init(kFillers, L::kWarps * Config::kSharers);
     if constexpr (Config::kSplit > 1) {
@@ -58,12 +59,12 @@ __global__ __launch_bounds__(Layout<Config>::kThreads, 1) void multiply(
   if (warp < L::kWarps) {
     if constexpr (L::kIsWide) ptx::grow_registers_to<kMultiplierRegisters>();
     if constexpr (Config::kSplit > 1) ptx::cluster_wait();
-    multiply_tiles(shared, share, c, warp);
+    multiply_tiles(shared, share, {c, plain_c, plan.m, plan.n}, warp);
   } else {
     if constexpr (L::kIsWide) ptx::shrink_registers_to<kLoaderRegisters>();
     if (warp == L::kWarps + 1) {
       load_scales(shared, share, scales_a, scales_b);
-    } else if (threadIdx.x == 32 * L::kWarps) {
+    } else if (warp == L::kWarps && ptx::elect_one()) {
       load_operands(shared, share, a, b);
     }
     if constexpr (Config::kSplit > 1) ptx::cluster_wait();
@@ -82,10 +83,14 @@ Plan plan_for(const Shape& shape) {
                                          std::min(kLeastBand, down), down);
   const std::int64_t tiles = shape.l * down * across;
   const std::int64_t room = common::multiprocessors() / Config::kSharers;
+  const bool halves_last_wave =
+      Layout<Config>::kSharesRegisters && tiles > room && tiles % room <= room / 2;
+  const std::int64_t halved = halves_last_wave ? tiles % room : 0;
   return {.m = static_cast<int>(shape.m),
           .n = static_cast<int>(shape.n),
           .steps = static_cast<int>(shape.k / kDepth),
-          .tiles = static_cast<unsigned>(tiles),
+          .tiles = static_cast<unsigned>(tiles + halved),
+          .whole_tiles = static_cast<unsigned>(tiles - halved),
           .clusters = static_cast<unsigned>(Config::kSplit > 1 ? tiles : std::min(tiles, room)),
           .per_matrix = common::Divisor(down * across),
           .per_band = common::Divisor(height * across),
@@ -103,7 +108,7 @@ void launch(const Args& args) {
   const Plan plan = plan_for<Config>(args);
   const common::Launch launch{plan.clusters * L::kCluster, L::kThreads, L::kCluster, sizeof(L),
                               args.stream};
-  launch(multiply<Config>, plan, args.b, args.scales_a, args.scales_b,
+  launch(multiply<Config>, plan, args.b, args.scales_a, args.scales_b, args.c,
          common::tensor_map(args.a, args.l * args.m, args.k, {Config::kRows, kDepth}, fetch_bytes),
          common::tensor_map(args.b, args.l * args.n, args.k,
                             {Config::kCols / Config::kSharers, kDepth}, fetch_bytes),

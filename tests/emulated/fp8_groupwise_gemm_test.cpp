@@ -9,10 +9,10 @@ namespace fp8_groupwise_gemm {
 namespace {
 
 // With only two multiprocessors, each block has several tiles to work through.
-void expect_pass(Launcher launcher, int m, int n, int steps, int l) {
+void expect_pass(Launcher launcher, int m, int n, int steps, int l, int multiprocessors = 2) {
   const std::string fields = "m=" + std::to_string(m) + ",n=" + std::to_string(n) +
                              ",k=" + std::to_string(steps * kDepth) + ",l=" + std::to_string(l);
-  EXPECT_EQ((emulated::Trial{"fp8_groupwise_gemm", fields, 2}.failure(launcher)), "");
+  EXPECT_EQ((emulated::Trial{"fp8_groupwise_gemm", fields, multiprocessors}.failure(launcher)), "");
 }
 
 template <class Config>
@@ -26,7 +26,7 @@ void expect_config_passes() {
 }
 
 TEST(EmulatedFp8Gemm, TilesOf64Rows) {
-  expect_config_passes<Halved64x48>();
+  expect_config_passes<Halved64x32>();
   expect_config_passes<Halved64x64>();
   expect_config_passes<Whole64x64>();
   expect_config_passes<Deep64x64>();
@@ -42,6 +42,15 @@ TEST(EmulatedFp8Gemm, PairedTiles) {
   expect_config_passes<Paired128x256>();
   expect_pass(launch<Paired128x176>, 260, 528, 1, 1);  // the third tile lies under three scales
   expect_pass(launch<Paired128x256>, 260, 528, 1, 1);  // a step is both a tile's first and its last
+}
+
+TEST(EmulatedFp8Gemm, AThinLastWaveIsTakenInPieces) {
+  emulated::settings = {4};
+  const Plan plan = plan_for<Paired128x256>({.m = 130, .n = 768, .k = 256, .l = 1});
+  EXPECT_EQ(plan.whole_tiles, 2);
+  EXPECT_EQ(plan.tiles, 4);
+  expect_pass(launch<Paired128x256>, 130, 768, 5, 1, 4);
+  expect_pass(launch<Paired128x256>, 3, 48, 2, 3, 4);  // the second piece lies outside c
 }
 
 TEST(EmulatedFp8Gemm, TheEntryPassesTheSmallSuitesTests) {
@@ -84,9 +93,9 @@ TEST(EmulatedFp8Gemm, TheRankedCasesTakeTheDocumentedTiles) {
     EXPECT_EQ(choose({128, n, k, 1}), at_128) << n << "," << k;
     EXPECT_EQ(choose({4096, n, k, 1}), at_4096) << n << "," << k;
   };
-  expect_tiles(2112, 7168, launch<Halved64x48>, launch<Halved64x64>, launch<Paired128x176>);
+  expect_tiles(2112, 7168, launch<Halved64x32>, launch<Halved64x64>, launch<Paired128x176>);
   expect_tiles(24576, 1536, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
-  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
+  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x128>, launch<Paired128x256>);
   expect_tiles(7168, 16384, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
   expect_tiles(4096, 7168, launch<Halved64x64>, launch<Deep64x64>, launch<Paired128x256>);
   expect_tiles(7168, 2048, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);

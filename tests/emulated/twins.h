@@ -197,6 +197,10 @@ void send_to_peer(Value value, Value* to, Mbarrier& barrier, unsigned rank);
 
 inline void prefetch_map(const CUtensorMap& /*map*/) {}
 void load_box(void* to, const CUtensorMap& map, int row, int col, Mbarrier& barrier);
+inline void load_box_streaming(void* to, const CUtensorMap& map, int row, int col,
+                               Mbarrier& barrier) {
+  load_box(to, map, row, col, barrier);
+}
 void multicast_box(void* to, const CUtensorMap& map, int row, int col, Mbarrier& barrier,
                    std::uint16_t ranks);
 void pair_load_box(void* to, const CUtensorMap& map, int row, int col, Mbarrier& barrier,

@@ -62,6 +62,7 @@ TEST_P(GpuGemm, IsRightOnBothSidesOfEveryRegime) {
     both_sides({1, 64, 128, 255, 4096}, 1, ",n=2128,k=1152,l=2");
     both_sides({1, 64, 128, 640, 1024}, 1, ",n=2064,k=4224,l=1");
     both_sides({100, 2049}, 1, ",n=8208,k=128,l=3");
+    both_sides({64, 128, 4096}, 1, ",n=17424,k=384,l=1");
   }
   if (GetParam().starts_with("dual")) {
     both_sides({128, 384, 2048}, 128, ",n=2176,k=768,l=2,family=full");
