@@ -42,8 +42,10 @@ class Plan {
   template <class Accuracy>
   void run(const Tensors& tensors, void* workspace, cudaStream_t stream) const {
     with_config([&]<class Config>(Config) {
+      strips::Job<Extent> ordered = job(tensors, workspace);
+      ordered.lag = lag_for<Config>();
       strips::launch_of<Config>(batch_ * extent_.strips(), stream)(
-          strips::geqrf<Config, Accuracy, Extent>, job(tensors, workspace));
+          strips::geqrf<Config, Accuracy, Extent>, ordered);
     });
   }
 
@@ -58,6 +60,14 @@ class Plan {
   }
 
  private:
+  // Short matrices and small batches wait for their panels, not for memory.
+  template <class Config>
+  [[nodiscard]] int lag_for() const {
+    const int at_once = device_.multiprocessors * Config::kBlocksPerSm / Config::kBlocks;
+    const int lag = std::max(1, at_once / 10);
+    return Config::kChunks > 1 && batch_ > 3 * lag ? lag : 0;
+  }
+
   template <class Config, class... Larger, class Use>
   bool first_with_room(const Use& use) const {
     // A cluster is not even compiled for a target without those.

@@ -42,6 +42,7 @@ struct Job {
   Tensors tensors;
   Extent extent;
   int batch;
+  int lag = 0;  // see strip_order.cuh
   unsigned long long* tickets;
   std::uint64_t* published;  // [batch]: this call's first ticket + its panels so far
   TFactor* t;                // [batch][panel]

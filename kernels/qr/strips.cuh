@@ -8,6 +8,7 @@
 
 #include "earlier_panels.cuh"
 #include "own_panel.cuh"
+#include "strip_order.cuh"
 
 namespace qr::strips {
 
@@ -20,8 +21,9 @@ __device__ __forceinline__ void take_ticket(Strip& strip) {
   Strip::sync();
   const unsigned long long ticket = Strip::in_block(&strip.shared.ticket, 0);
   const int in_call = static_cast<int>(ticket % (job.batch * job.extent.strips()));
-  strip.matrix = __shfl_sync(kAllLanes, in_call % job.batch, 0);
-  strip.index = __shfl_sync(kAllLanes, in_call / job.batch, 0);
+  const Place place = place_of(in_call, job.batch, job.extent.strips(), job.lag);
+  strip.matrix = __shfl_sync(kAllLanes, place.matrix, 0);
+  strip.index = __shfl_sync(kAllLanes, place.index, 0);
   strip.epoch = ticket - in_call;
 }
 

@@ -67,6 +67,32 @@ TEST(EmulatedQr, NeedsNeitherAClearedWorkspaceNorTwoBlocksAtOnce) {
   EXPECT_EQ(again.failure(accurate::custom_kernel), "");
 }
 
+TEST(EmulatedQr, HandsOutEveryStripOnceAndAfterThoseToItsLeft) {
+  for (int batch = 1; batch < 8; ++batch) {
+    for (int strips = 1; strips < 7; ++strips) {
+      for (int lag = 0; lag < batch; ++lag) {
+        std::vector<int> given(batch);
+        for (int ticket = 0; ticket < batch * strips; ++ticket) {
+          const auto [matrix, index] = qr::strips::place_of(ticket, batch, strips, lag);
+          ASSERT_EQ(index, given.at(matrix)++) << batch << " " << strips << " " << lag;
+        }
+        EXPECT_EQ(given, std::vector<int>(batch, strips));
+      }
+    }
+  }
+}
+
+TEST(EmulatedQr, IsRightWhereStripsGoInPairs) {
+  const auto in_pairs = +[](const podium::qr::Args& args) {
+    using Config = strips::StripConfig<2, 8, 1, 2>;
+    auto job = contest::plan->job({args.a, args.h, args.tau}, args.workspace);
+    job.lag = 1;
+    strips::launch_of<Config>(args.batch * pieces(args.n), nullptr)(
+        strips::geqrf<Config, FullAccuracy, Square>, job);
+  };
+  for (const int n : {128, 130}) EXPECT_EQ(trial(3, n, "mixed", n, true).failure(in_pairs), "");
+}
+
 TEST(EmulatedQr, IsRightUnblocked) {
   EXPECT_EQ(trial(2, 35, "mixed", 1, true).failure(+[](const podium::qr::Args& args) {
     unblocked::launch(args.batch, args.n, {args.a, args.h, args.tau}, nullptr);
