@@ -17,9 +17,12 @@ struct FullAccuracy {
   static constexpr bool kSumsApart = true;
   static constexpr float kMakeUp = 1 + 0x1p-23F;
 
-  // What from_gram.cuh asks of a strip. Growth is a column of U⁻¹ squared, for P with columns of
-  // length 1. The other two keep the low parts of P and U⁻¹ clear of fp16's underflow.
-  static constexpr float kMostGrowth = 2;
+  // What from_gram.cuh asks of a strip. One that is nearly square is seldom well conditioned.
+  // Growth is a column of U⁻¹ squared, for P with columns of length 1. The strips' errors add up,
+  // so the last two may have more. The other limits keep the low parts of P and U⁻¹ clear of fp16's
+  // underflow.
+  static constexpr int kLeastGramRows = 64;
+  __device__ static constexpr float most_growth(int rows) { return rows < 128 ? 4 : 2; }
   static constexpr float kLeastMeanSquare = 0x1p-6F;
   static constexpr float kMostSquareRatio = 0x1p6F;
 };
@@ -28,7 +31,8 @@ struct ContestAccuracy {
   static constexpr bool kMayRound = true;
   static constexpr bool kSumsApart = false;
   static constexpr float kMakeUp = 1;
-  static constexpr float kMostGrowth = 16;
+  static constexpr int kLeastGramRows = 48;
+  __device__ static constexpr float most_growth(int /*rows*/) { return 16; }
   static constexpr float kLeastMeanSquare = 0x1p-14F;
   static constexpr float kMostSquareRatio = 0x1p12F;
 };

@@ -1,5 +1,5 @@
 // Householder's method on a well-conditioned strip P, without a sum over all rows at every step.
-// The rows below the diagonal chunk enter the steps only through G = Pᵀ·P, so four warps can take
+// The rows below the diagonal chunk enter the steps only through G = Pᵀ·P, so eight warps can take
 // all 32 steps on G and that chunk alone, and note what the steps do to the columns:
 //
 //   R is the Cholesky factor of G, with the signs that Householder's method would choose;
@@ -10,11 +10,9 @@
 // good enough is left untouched for householder.cuh.
 #pragma once
 
-#include "update.cuh"
+#include "elimination.cuh"
 
 namespace qr::from_gram {
-
-constexpr int kWarps = 4;  // each has 8 rows of both squares, and a lane has its own column
 
 // w += Pᵀ·P over chunk k, which is also left in `copy` as an operand.
 template <bool kSumsApart, int kChunks>
@@ -55,162 +53,82 @@ __device__ __forceinline__ void add_chunk(const Rows<kChunks>& rows, int k, VChu
   }
 }
 
-// G in the tiles that the tensor cores make.
-struct Tiles {
-  float4 sums[kTiles][32];
+// Whether the low parts of P and U⁻¹ stay clear of fp16's underflow. `square` is that of the length
+// of the lane's own column. Anything that is not a number says no.
+template <class Accuracy>
+__device__ __forceinline__ bool is_well_scaled(float square, int rows) {
+  const float longest =
+      __int_as_float(-__reduce_min_sync(kAllLanes, -__float_as_int(fabsf(square))));
+  return __all_sync(kAllLanes, square >= Accuracy::kLeastMeanSquare * rows &&
+                                   longest <= Accuracy::kMostSquareRatio * square) != 0;
+}
 
-  [[nodiscard]] __device__ __forceinline__ float at(int i, int j) const {
-    const int row = min(i, j);
-    const int col = max(i, j);
-    const int tile = row / 16 * 4 + col / 8;
-    const int holder = row % 8 * 4 + col % 8 / 2;  // see ptx_mma.cuh
-    const float4& accumulator = sums[tile][holder];
-    return reinterpret_cast<const float*>(&accumulator)[row / 8 % 2 * 2 + col % 2];
-  }
-};
+// The power of two, at least 1, that brings a column's root mean square to between 64 and 128. Zero
+// if too much of the column has underflowed for `square` to tell.
+__device__ __forceinline__ float rescale_for(float square, int rows) {
+  constexpr float kLeastKnownRoot = 0x1p-20F;
+  const float root = square * ptx::reciprocal_root(square * rows);
+  return root >= kLeastKnownRoot ? fmaxf(scale_for(root) / 2, 1) : 0;
+}
 
-// The diagonal chunk, each row in the order of the lanes that own its columns.
-struct alignas(16) DiagonalChunk {
-  float at[kWidth][kWidth + 4];
-
-  template <int kChunks>
-  __device__ __forceinline__ void copy_from(const Rows<kChunks>& rows) {
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      reinterpret_cast<float4*>(at[rows.row(i)])[lane() / 4] = {rows.at[0][i], rows.at[1][i],
-                                                                rows.at[2][i], rows.at[3][i]};
-    }
-  }
-
-  template <int kChunks>
-  __device__ __forceinline__ void copy_to(Rows<kChunks>& rows) const {
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      const float4 four = reinterpret_cast<const float4*>(at[rows.row(i)])[lane() / 4];
-#pragma unroll
-      for (int c = 0; c < 4; ++c) rows.at[c][i] = reinterpret_cast<const float*>(&four)[c];
-    }
-  }
-};
-
-struct Results {
-  DiagonalChunk factored;        // as factor() would leave it
-  Reflector reflectors[32];      // by lane
-  float2 multiples[kWidth][32];  // of column j that step j takes from each column, in both squares
-};
-
-// One warp's rows. Both squares are eliminated by columns, and a row that has been the pivot is
-// reused: that of G for −U·R⁻¹, and that of the chunk for U⁻¹, both short of a factor per column.
-class Elimination {
+// A tile of U⁻ᵀ, times U's diagonal, as ptx_mma.cuh lays it out.
+class InverseTile {
  public:
-  __device__ __forceinline__ Elimination(int warp, Results& results)
-      : warp_(warp), results_(results) {}
-
-  // By the whole block. The spare warps have nothing else to do, and CUDA 13.0's racecheck reports
-  // false races after a barrier that leaves some warps out.
-  __device__ __forceinline__ void run(const Tiles& gram, const DiagonalChunk& diagonal) {
-    if (warp_ < kWarps) {
+  __device__ __forceinline__ InverseTile(const Results& results, unsigned tile)
+      : col_(tile / 4 * 16 + lane() / 4), row_(tile % 4 * 8 + lane() % 4 * 2) {
 #pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        g_[i] = gram.at(8 * warp_ + i, own_column());
-        a_[i] = diagonal.at[8 * warp_ + i][lane()];
-      }
-    }
-#pragma unroll 1
-    for (int leader = 0; leader < kWarps; ++leader) {
-      if (leader == warp_) lead();
-      __syncthreads();
-      if (leader != warp_ && warp_ < kWarps) follow(leader);
+    for (int i = 0; i < 4; ++i) {
+      const float value = results.at(kChunk, row(i), col(i));
+      at_[i] = row(i) <= col(i) ? value : 0;
     }
   }
 
-  // Whether the lane's column can be trusted. Anything that is not a number says no.
-  template <class Accuracy>
-  [[nodiscard]] __device__ __forceinline__ bool is_sound(const Tiles& gram, int rows) const {
-    const float square = gram.at(own_column(), own_column());
-    const float to_v = results_.reflectors[lane()].to_v;
-    float growth = 0;
-    float longest = 0;
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      const float other = __shfl_sync(kAllLanes, square, lane_owning(warp_, i));
-      growth += other * (a_[i] * to_v) * (a_[i] * to_v);
-      longest = fmaxf(longest, other);
-    }
-    return growth <= Accuracy::kMostGrowth && square >= Accuracy::kLeastMeanSquare * rows &&
-           longest <= Accuracy::kMostSquareRatio * square;
+  // Of the operand with which correct() turns P into the reflectors' tails.
+  [[nodiscard]] __device__ __forceinline__ float4 above_diagonal() const {
+    const auto above = [&](int i) { return row(i) == col(i) ? 0 : at_[i]; };
+    return {above(0), above(1), above(2), above(3)};
   }
 
-  // The operand with which correct() turns P into the reflectors' tails.
-  __device__ __forceinline__ void write_column_operations(LeftOperand& to) const {
-    const auto above = [&](int i) { return 8 * warp_ + i < own_column() ? a_[i] : 0.0F; };
+  // The squares of eight rows of one of the tile's columns of U⁻¹, for P with columns of length 1.
+  [[nodiscard]] __device__ __forceinline__ float growth(const Results& results,
+                                                        const Matrix32& gram) const {
+    float parts[2]{};
 #pragma unroll
-    for (int t = 0; t < 4; ++t) to.put_in_own_row(warp_, t, split(above(2 * t), above(2 * t + 1)));
-  }
-
-  __device__ __forceinline__ void write_t(TFactor& to) {
-    const Reflector own = results_.reflectors[lane()];
-    const float factor = -kLift * own.tau * own.to_v;
-#pragma unroll
-    for (int i = 0; i < 8; ++i) g_[i] *= factor;  // NOLINT(modernize-loop-convert): see subtract()
-#pragma unroll 1
-    for (int group = warp_; group < 4; ++group) {
-#pragma unroll
-      for (int g = 0; g < 8; ++g) {
-        const int from = lane_owning(group, g);
-        const float v = results_.factored.at[own_column()][from] * results_.reflectors[from].to_v;
-        subtract(g_, from, own_column() > 8 * group + g ? v : 0);
-      }
+    for (int i = 0; i < 4; ++i) {
+      const float value = at_[i] * results.to_v_of(col(i));
+      parts[i / 2] += gram.at(row(i), row(i)) * value * value;
     }
-#pragma unroll
-    for (int t = 0; t < 4; ++t) to.put(own_column(), warp_, t, split(g_[2 * t], g_[2 * t + 1]));
+    const bool odd = lane() % 2 != 0;
+    const float half =
+        (odd ? parts[1] : parts[0]) + __shfl_xor_sync(kAllLanes, odd ? parts[0] : parts[1], 1);
+    return half + __shfl_xor_sync(kAllLanes, half, 2);
   }
 
  private:
-  // nvcc does not always unroll a range-based loop, and the columns then leave their registers.
-  __device__ __forceinline__ static void subtract(float (&column)[8], int from, float multiple) {
-#pragma unroll
-    for (int i = 0; i < 8; ++i)  // NOLINT(modernize-loop-convert)
-      column[i] -= multiple * __shfl_sync(kAllLanes, column[i], from);
-  }
+  [[nodiscard]] __device__ __forceinline__ unsigned row(int i) const { return row_ + i % 2; }
+  [[nodiscard]] __device__ __forceinline__ unsigned col(int i) const { return col_ + i / 2 * 8; }
 
-  // A warp takes the eight steps whose pivot rows it has, and the others then follow.
-  template <int kRow = 0>
-  __device__ __forceinline__ void lead() {
-    const int step = 8 * warp_ + kRow;
-    const int from = lane_owning(warp_, kRow);
-    const int right = own_column() - step;
-    const float square = __shfl_sync(kAllLanes, g_[kRow], from);
-    const float alpha = __shfl_sync(kAllLanes, a_[kRow], from);
-    const float inverse = copysignf(ptx::reciprocal_root(square), alpha);
-    const float head = alpha + square * inverse;
-    const float to_v = ptx::reciprocal(head);
-    const float r = -g_[kRow] * inverse;
-    const float a = a_[kRow];
-    const float u = a - r;
-    const float2 multiple = right > 0 ? float2{-r * inverse, u * to_v} : float2{};
-    results_.multiples[step][lane()] = multiple;
-    results_.factored.at[step][lane()] = right >= 0 ? r : a;
-    if (right == 0) results_.reflectors[lane()] = {r, head * inverse, to_v};
-    g_[kRow] = right >= 0 ? -u : 0;
-    a_[kRow] = right == 0 ? 1 : 0;
-    subtract(g_, from, multiple.x);
-    subtract(a_, from, multiple.y);
-    if constexpr (kRow < 7) lead<kRow + 1>();
-  }
-
-  template <int kRow = 0>
-  __device__ __forceinline__ void follow(int leader) {
-    const float2 multiple = results_.multiples[8 * leader + kRow][lane()];
-    subtract(g_, lane_owning(leader, kRow), multiple.x);
-    subtract(a_, lane_owning(leader, kRow), multiple.y);
-    if constexpr (kRow < 7) follow<kRow + 1>(leader);
-  }
-
-  int warp_;
-  Results& results_;
-  float g_[8]{};
-  float a_[8]{};
+  unsigned col_;
+  unsigned row_;
+  float at_[4]{};
 };
+
+// Each of kWarps warps writes the columns that it has led.
+__device__ __forceinline__ void write_t(const Results& results, unsigned warp, TFactor& to) {
+  const unsigned col = kQuad * warp + lane() / 8;
+  const auto t = [&](unsigned row) {
+    const float value = results.at(kFlipped, row, col);
+    return row <= col ? kLift * value : 0;
+  };
+  const unsigned row = lane() % 2 * 16 + lane() / 2 % 4 * 2;
+  const Halves upper = split(t(row), t(row + 1));
+  const Halves lower = split(t(row + 8), t(row + 9));
+  reinterpret_cast<uint2*>(to.words[0])[32 * warp + lane()] = {upper.high, lower.high};
+  reinterpret_cast<uint2*>(to.words[1])[32 * warp + lane()] = {upper.low, lower.low};
+}
+
+__device__ __forceinline__ Reflector reflector_of(const Results& results, int col) {
+  return {results.factored.at(col, col), results.at(kFlipped, col, col), results.to_v_of(col)};
+}
 
 }  // namespace qr::from_gram

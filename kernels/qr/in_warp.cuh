@@ -2,23 +2,28 @@
 #pragma once
 
 #include "../common/launch.cuh"
-#include "householder.cuh"
+#include "corner.cuh"
 
 namespace qr::in_warp {
 
 static __global__ void __launch_bounds__(32) kernel(const float* a, float* h, float* tau, int n) {
-  struct alignas(16) Sums : StepSums<1, 1> {};
-  StepSums<1, 1>& sums = ptx::static_shared<Sums>();
   const std::int64_t matrix = blockIdx.x;
-  Rows<1> rows;
-  rows.load(0, a + matrix * n * n, {n, n, 0, 0});
-  const float scale = scale_for(rows.largest());
-  rows.scale(0, scale);
-  Reflector own{};
-  factor(rows, n, sums, StepWarps{0, 1, 0, true}, own, [](int, float) {});
-  finish(rows, own, inverse_of_scale(scale), true);
-  rows.store(0, h + matrix * n * n, {n, n, 0, 0});
-  if (own_column() < n) tau[matrix * n + own_column()] = own.tau;
+  Corner corner;
+  float largest[4]{};
+  // Loading the last row or column again costs less than branching around it.
+  const float* from = a + matrix * n * n + min(lane(), n - 1);
+#pragma unroll
+  for (int i = 0; i < kWidth; ++i) {
+    const float value = __ldcs(from + min(i, n - 1) * n);
+    corner.column[i] = i < (lane() < n ? n : 0) ? value : 0;
+    largest[i % 4] = fmaxf(largest[i % 4], fabsf(corner.column[i]));
+  }
+  const float scale =
+      scale_for(fmaxf(fmaxf(largest[0], largest[1]), fmaxf(largest[2], largest[3])));
+#pragma unroll
+  for (int i = 0; i < kWidth; ++i) corner.column[i] *= scale;  // NOLINT(modernize-loop-convert)
+  corner.factor(inverse_of_scale(scale), {h + matrix * n * n, tau + matrix * n, n, n, n},
+                ptx::static_shared<Corner::PivotColumns>());
 }
 
 inline void launch(std::int64_t batch, int n, const Tensors& tensors, cudaStream_t stream) {

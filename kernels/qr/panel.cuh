@@ -38,12 +38,6 @@ struct VChunk {
 struct TFactor {
   uint4 words[2][128];
 
-  // Rows 8·c + 2·t and the next of one column.
-  __device__ __forceinline__ void put(int column, int c, int t, Halves pair) {
-    reinterpret_cast<unsigned*>(&words[0][4 * column + t])[c] = pair.high;
-    reinterpret_cast<unsigned*>(&words[1][4 * column + t])[c] = pair.low;
-  }
-
   // A lane's share of columns 8·group to 8·group + 7, of T or of Tᵀ, as a right operand.
   template <bool kTransposed>
   [[nodiscard]] __device__ __forceinline__ uint4 operand(int part, int group) const {
@@ -62,11 +56,10 @@ struct TFactor {
 };
 
 // Writes chunk k of finished rows. On the diagonal, V has ones and zeros where the rows hold R.
-template <int kChunks>
-__device__ __forceinline__ void write_v(const Rows<kChunks>& rows, int k, bool diagonal,
-                                        VChunk& to) {
+template <bool kDiagonal, int kChunks>
+__device__ __forceinline__ void write_v(const Rows<kChunks>& rows, int k, VChunk& to) {
   const auto v = [&](int c, int i) {
-    const int below = diagonal ? rows.row(i) - (8 * c + lane() / 4) : 1;
+    const int below = kDiagonal ? rows.row(i) - (8 * c + lane() / 4) : 1;
     return kLift * (below > 0 ? rows.at[c][i] : below == 0 ? 1.0F : 0.0F);
   };
 #pragma unroll

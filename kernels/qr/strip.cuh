@@ -47,13 +47,18 @@ struct Strip {
   [[nodiscard]] __device__ __forceinline__ std::int64_t offset() const {
     return static_cast<std::int64_t>(matrix) * job.extent.rows() * job.extent.cols();
   }
+  [[nodiscard]] __device__ __forceinline__ float* tau() const {
+    return job.tensors.tau + static_cast<std::int64_t>(matrix) * job.extent.reflectors() +
+           kWidth * index;
+  }
   [[nodiscard]] __device__ __forceinline__ Window window() const {
     return {job.extent.rows(), job.extent.cols(), kWidth * chunk, kWidth * index};
   }
 
   // How many warps of this block hold only chunks before this one.
   [[nodiscard]] __device__ __forceinline__ int warps_above(int other_chunk) const {
-    return (other_chunk / kChunks - rank + kBlocks - 1) / kBlocks;
+    return static_cast<int>((static_cast<unsigned>(other_chunk) / kChunks + kBlocks - 1 - rank) /
+                            kBlocks);
   }
   [[nodiscard]] __device__ __forceinline__ int warps_used() const {
     return warps_above(job.extent.chunks() + kChunks - 1);
@@ -113,9 +118,20 @@ struct Strip {
     __syncthreads();
     float4 sum{};
     if (warp >= kTiles) return sum;
+    constexpr int kAtOnce = 4;
     const int end = warps_used();
-#pragma unroll 4
-    for (int w = warps_above(panel); w < end; ++w) add(sum, shared.w_of_warp[w][warp][lane()]);
+#pragma unroll 1
+    for (int first = warps_above(panel); first < end; first += kAtOnce) {
+      float4 parts[kAtOnce]{};
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (first + i < end) parts[i] = shared.w_of_warp[first + i][warp][lane()];
+      }
+      add(parts[0], parts[1]);
+      add(parts[2], parts[3]);
+      add(parts[0], parts[2]);
+      add(sum, parts[0]);
+    }
     return shared.tile_sums.total(sum, warp, rank, round);
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/carver.cuh"
+#include "corner.cuh"
 #include "from_gram.cuh"
 #include "tile_sums.cuh"
 
@@ -61,12 +62,13 @@ struct Shared {
   float2 measure_of_block[2][Config::kBlocks > 1 ? 32 : 1];
   union {
     LeftOperand w;
-    from_gram::Tiles gram;
+    from_gram::Matrix32 gram;
+    Corner::PivotColumns pivot_columns;
   };
   LeftOperand wt;
   union {
     TFactor t;
-    from_gram::DiagonalChunk diagonal;
+    from_gram::Matrix32 diagonal;
     StepNotes notes;
   };
   alignas(16) StepSums<Config::kWarps, Config::kBlocks> sums;

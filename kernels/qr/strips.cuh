@@ -52,14 +52,18 @@ __global__ void __launch_bounds__(32 * Config::kWarps, Config::kBlocksPerSm)
   } else if (is_panel && strip.index > 0) {
     wait_for_panel(strip, strip.index - 1);  // zeros stay zeros, but panels are published in order
   }
-  const float unscale = inverse_of_scale(scale);
+  float unscale = inverse_of_scale(scale);
   retire_upper_chunks(strip, unscale);
   if (!is_panel) return strip.sync();  // peers may still be reading this block's shared memory
+  if (job.extent.is_unread(strip.index) && strip.index + 1 == job.extent.chunks()) {
+    factor_corner(strip, unscale);
+    return strip.sync();
+  }
 
   Reflector own{};
   if (is_zero) {
     write_zero_t(strip);
-  } else if (!factor_from_gram<Accuracy>(strip, own)) {
+  } else if (!factor_from_gram<Accuracy>(strip, own, unscale)) {
     factor_by_columns(strip, own);
   }
   publish(strip, own, unscale);

@@ -24,19 +24,7 @@ struct LeftOperand {
     for (int i = 0; i < 4 * kParts; ++i) to[i / 4][i % 4] = words[i / 4][i % 4][lane()];
   }
 
-  // Columns 8·c + 2·t and the next of the row that own_column() names.
-  __device__ __forceinline__ void put_in_own_row(int c, int t, Halves pair) {
-    const auto word = [&](int part) -> unsigned& {
-      const int quarter = (lane() & 2) + c / 2;
-      const int holder = lane() / 4 * 4 + t;
-      const int slot = c % 2 * 2 + lane() % 2;  // left before right, and top before bottom
-      return reinterpret_cast<unsigned*>(&words[part][quarter][holder])[slot];
-    };
-    word(0) = pair.high;
-    word(1) = pair.low;
-  }
-
-  __device__ __forceinline__ void put(int tile, float4 sums, float factor) {
+  __device__ __forceinline__ void put(unsigned tile, float4 sums, float factor) {
     const Halves top = split(factor * sums.x, factor * sums.y);
     const Halves bottom = split(factor * sums.z, factor * sums.w);
     reinterpret_cast<uint2*>(&words[0][tile / 2][lane()])[tile % 2] = {top.high, bottom.high};
@@ -45,9 +33,11 @@ struct LeftOperand {
 };
 
 // sums += two neighbouring quarters of a left operand · a 32×8 right one.
-__device__ __forceinline__ void multiply_row(float4& sums, uint4 first, uint4 second, uint4 b) {
+__device__ __forceinline__ void multiply_row(float4& sums, uint4 first, uint4 second, uint4 b,
+                                             bool second_is_zero = false) {
   ptx::mma_f16(sums, uint2{first.x, first.z}, uint2{first.y, first.w}, uint2{b.x, b.y});
-  ptx::mma_f16(sums, uint2{second.x, second.z}, uint2{second.y, second.w}, uint2{b.z, b.w});
+  if (!second_is_zero)
+    ptx::mma_f16(sums, uint2{second.x, second.z}, uint2{second.y, second.w}, uint2{b.z, b.w});
 }
 
 __device__ __forceinline__ void add(float4& sum, float4 x) {
@@ -106,7 +96,7 @@ __device__ __forceinline__ void project(const Rows<kChunks>& rows, int k, const 
 
 // One tile of W·T, or of W·Tᵀ.
 template <bool kTransposed>
-__device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, const TFactor& t) {
+__device__ __forceinline__ float4 times_t(const LeftOperand& w, unsigned tile, const TFactor& t) {
   const uint4 high = t.operand<kTransposed>(0, tile % 4);
   const uint4 low = t.operand<kTransposed>(1, tile % 4);
   const int r = tile / 4 * 2;
@@ -119,8 +109,8 @@ __device__ __forceinline__ float4 times_t(const LeftOperand& w, int tile, const 
   return sums[0];
 }
 
-// Cᵀ += w·Vᵀ over chunk k.
-template <int kParts, int kChunks>
+// Cᵀ += w·Vᵀ over chunk k, for any w or a lower triangular one.
+template <bool kTriangular = false, int kParts, int kChunks>
 __device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk::Part* v,
                                         const uint4 (&w)[kParts][4]) {
   constexpr bool kSplit = kParts == 2;
@@ -139,10 +129,10 @@ __device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk
       // hundreds of eps, so a split correction is summed apart and then added.
       float4 sums = kSplit ? float4{} : before;
       if constexpr (kSplit) {
-        multiply_row(sums, w[0][r], w[0][r + 1], b[1]);
-        multiply_row(sums, w[1][r], w[1][r + 1], b[0]);
+        multiply_row(sums, w[0][r], w[0][r + 1], b[1], kTriangular && r == 0);
+        multiply_row(sums, w[1][r], w[1][r + 1], b[0], kTriangular && r == 0);
       }
-      multiply_row(sums, w[0][r], w[0][r + 1], b[0]);
+      multiply_row(sums, w[0][r], w[0][r + 1], b[0], kTriangular && r == 0);
       if constexpr (kSplit) add(sums, before);
       top[0] = sums.x;
       top[1] = sums.y;
