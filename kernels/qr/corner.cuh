@@ -9,6 +9,14 @@
 
 namespace qr {
 
+// Steps use the two in turn, so that one barrier a step is enough.
+struct PivotColumns {
+  float4 at[2][kWidth / 4];
+};
+
+// kGroup steps share their code. Smaller groups skip more finished rows, and unrolling hides some
+// latency, but code that runs only once is slow to fetch.
+template <int kGroup, int kUnroll>
 class Corner {
  public:
   // Where the results go.
@@ -18,11 +26,6 @@ class Corner {
     int stride;
     int rows;
     int cols;
-  };
-
-  // Steps use the two in turn, so that one barrier a step is enough.
-  struct PivotColumns {
-    float4 at[2][kWidth / 4];
   };
 
   float column[kWidth];  // scaled by scale_for(), and zero outside the matrix
@@ -35,12 +38,10 @@ class Corner {
   }
 
  private:
-  static constexpr int kGroup = 8;  // steps that share their code
-
   // Takes the steps that have at most kRows rows left.
   template <int kRows>
   __device__ __forceinline__ void factor_from(const Target& to, PivotColumns& pivots) {
-#pragma unroll 1
+#pragma unroll kUnroll
     for (int step = max(to.rows - kRows, 0); step < to.rows - kRows + kGroup; ++step) {
       const float value = reflect<kRows>(step, pivots);
       if (lane() < to.cols) *next_value_ = value;

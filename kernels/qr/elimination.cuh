@@ -9,55 +9,18 @@
 //
 // A lane has a row, and each of eight warps has four columns. A warp leads the four steps whose
 // pivots it has, and those to its right then follow. The steps form one chain of dependent
-// instructions, so every lane of the leader factors the 4×4 pivot block for itself, with no
-// shuffle.
+// instructions, so every lane of the leader factors the 4×4 pivot block for itself.
 #pragma once
 
 #include "../common/ptx_signal.cuh"
+#include "matrix32.cuh"
 #include "update.cuh"
 
 namespace qr::from_gram {
 
-constexpr int kQuad = 4;  // columns to a warp
 constexpr int kWarps = kWidth / kQuad;
 
 enum Part : std::uint8_t { kGram, kChunk, kFlipped, kParts };
-
-struct alignas(16) Quad {
-  float at[kQuad];
-};
-
-// The padding keeps a warp's accesses in different banks.
-struct Matrix32 {
-  Quad quads[kWidth][kWarps + 1];
-
-  __device__ __forceinline__ float& at(int row, int col) {
-    return reinterpret_cast<float*>(quads[row])[col];
-  }
-  [[nodiscard]] __device__ __forceinline__ float at(int row, int col) const {
-    return reinterpret_cast<const float*>(quads[row])[col];
-  }
-
-  __device__ __forceinline__ void put(unsigned tile, float4 sums) {
-    float* const top = &at(tile / 4 * 16 + lane() / 4, tile % 4 * 8 + lane() % 4 * 2);
-    *reinterpret_cast<float2*>(top) = {sums.x, sums.y};
-    *reinterpret_cast<float2*>(top + 8 * sizeof(quads[0]) / sizeof(float)) = {sums.z, sums.w};
-  }
-
-  template <int kChunks>
-  __device__ __forceinline__ void copy_from(const Rows<kChunks>& rows) {
-#pragma unroll
-    for (int i = 0; i < 32; ++i)
-      at(rows.row(i / 4), i % 4 * 8 + lane() / 4) = rows.at[i % 4][i / 4];
-  }
-
-  template <int kChunks>
-  __device__ __forceinline__ void copy_to(Rows<kChunks>& rows) const {
-#pragma unroll
-    for (int i = 0; i < 32; ++i)
-      rows.at[i % 4][i / 4] = at(rows.row(i / 4), i % 4 * 8 + lane() / 4);
-  }
-};
 
 struct Results {
   Quad pivots[kParts][kWarps][kWidth];     // [.][leader][row]: its columns, as their steps use them
@@ -84,7 +47,7 @@ class Elimination {
   // false races after a barrier that leaves some warps out. `factored` needs one more barrier.
   // Only the upper half of `gram` counts.
   __device__ __forceinline__ void run(const Matrix32& gram, const Matrix32& diagonal) {
-    int barriers = 2 * kWarps - 1;
+    int barriers = kWarps;
     if (warp_ < kWarps) {
       own_[kChunk] = diagonal.quads[lane()][warp_];
 #pragma unroll
@@ -92,19 +55,25 @@ class Elimination {
         own_[kGram].at[i] = gram.at(kQuad * warp_ + i, lane());
         own_[kFlipped].at[i] = diagonal.at(kQuad * warp_ + i, lane());
       }
-      // A second barrier a turn lets the next leader read shared memory before the others do.
 #pragma unroll 1
-      for (int leader = 0; leader < warp_; ++leader) {
+      for (int leader = 0; leader + 1 < warp_; ++leader) {
         meet();
-        if (leader + 1 < warp_) meet();
-        follow(leader);
+        follow(leader, kGram);
+        follow(leader, kChunk);
+        follow(leader, kFlipped);
       }
+      // The whole block waits for what comes now, so the pivot block goes first.
       Quad g[kQuad];
       Quad a[kQuad];
+      if (warp_ > 0) {
+        meet();
+        follow(warp_ - 1, kGram);
+        follow(warp_ - 1, kChunk);
+      }
       share_pivot_block(g, a);
-      if (warp_ > 0) meet();
+      if (warp_ > 0) follow(warp_ - 1, kFlipped);
       lead(g, a);
-      barriers -= 2 * warp_;
+      barriers -= warp_;
     }
 #pragma unroll 1
     for (; barriers > 0; --barriers) meet();
@@ -180,21 +149,17 @@ class Elimination {
     __syncwarp();
   }
 
-  __device__ __forceinline__ void follow(int leader) {
-    const bool starts_anew = lane() / kQuad == leader;
+  __device__ __forceinline__ void follow(int leader, Part part) {
+    const Quad pivots = results_.pivots[part][leader][lane()];
 #pragma unroll
-    for (int p = 0; p < kParts; ++p) {
-      const Quad pivots = results_.pivots[p][leader][lane()];
+    for (int i = 0; i < kQuad; ++i) {
+      const int column = kQuad * warp_ + i;
+      const Quad multiples = results_.multiples[part][leader][column];
+      float& value = own_[part].at[i];
+      if (lane() / kQuad == leader)
+        value = part == kGram ? results_.pivots[kFlipped][leader][column].at[lane() % kQuad] : 0;
 #pragma unroll
-      for (int i = 0; i < kQuad; ++i) {
-        const int column = kQuad * warp_ + i;
-        const Quad multiples = results_.multiples[p][leader][column];
-        float& value = own_[p].at[i];
-        if (starts_anew)
-          value = p == kGram ? results_.pivots[kFlipped][leader][column].at[lane() % kQuad] : 0;
-#pragma unroll
-        for (int j = 0; j < kQuad; ++j) value -= pivots.at[j] * multiples.at[j];
-      }
+      for (int j = 0; j < kQuad; ++j) value -= pivots.at[j] * multiples.at[j];
     }
   }
 

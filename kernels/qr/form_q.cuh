@@ -21,8 +21,7 @@ __device__ __forceinline__ void start_as_identity(Strip& strip, float scale) {
 template <class Config>
 __global__ void __launch_bounds__(32 * Config::kWarps, Config::kBlocksPerSm)
     orgqr(const __grid_constant__ Job<Rectangle> job, float* q, int cols) {
-  constexpr int kGroupsAfterV = 1;  // of copies: T's
-  constexpr float kScale = 4096;    // no element of Q exceeds 1, so fp16 still has room
+  constexpr float kScale = 4096;  // no element of Q exceeds 1, so fp16 still has room
 
   Strip<Config, Rectangle> strip{job, ptx::dynamic_shared<Shared<Config>>()};
   // A matrix's strips run together and share its panels in L2. The longest start first.
@@ -32,27 +31,24 @@ __global__ void __launch_bounds__(32 * Config::kWarps, Config::kBlocksPerSm)
   strip.index = strips - 1 - place % strips;
   const int last = min(strip.index, job.extent.panels() - 1);
 
-  fetch_v(strip, last, true);
-  ptx::commit_copies();
+  fetch_t(strip, panel_of(strip, last));
+  fetch_v(strip, panel_of(strip, last), true);
   strip.shared.tile_sums.init();
   start_as_identity(strip, kScale);
   strip.sync();
   for (int panel = last; panel >= 0; --panel) {
-    fetch_t(strip, panel);
-    ptx::commit_copies();
-    if (panel > 0) prefetch_v(strip, panel - 1, true);
+    if (panel > 0) prefetch_v(strip, panel_of(strip, panel - 1), true);
     if (strip.touches(panel)) {
-      ptx::wait_for_copies<kGroupsAfterV>();
       project_onto_v<true, true>(strip, panel);  // the identity's columns are peaked
+    } else {
+      wait_for_panel_copies();
     }
-    ptx::wait_for_copies<0>();
-    multiply_by_t<FullAccuracy, true>(strip, panel, last - panel);
+    multiply_by_t<FullAccuracy, true, true>(strip, panel, last - panel);
+    if (panel > 0) fetch_t(strip, panel_of(strip, panel - 1));
     // Every warp, since the next panel reaches one chunk higher than this.
     correct_rows<true>(strip, panel, [&](int k) {
-      __syncwarp();
-      if (panel > 0) fetch_v(strip, panel - 1, k, true);
+      if (panel > 0) fetch_v(strip, panel_of(strip, panel - 1), k, true);
     });
-    ptx::commit_copies();
   }
 
   const int rows = job.extent.rows();
@@ -60,7 +56,7 @@ __global__ void __launch_bounds__(32 * Config::kWarps, Config::kBlocksPerSm)
   for (int k = 0; k < Config::kChunks; ++k) {
     strip.rows.scale(k, 1 / kScale);
     strip.rows.store(k, q + std::int64_t{strip.matrix} * rows * cols,
-                     {rows, cols, kWidth * strip.chunk, kWidth * strip.index});
+                     {rows, cols, kWidth * strip.chunk, kWidth * strip.index}, strip.stages()[k]);
   }
   if constexpr (Config::kBlocks > 1) strip.sync();  // sums may still be on their way to peers
 }

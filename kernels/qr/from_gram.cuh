@@ -7,7 +7,7 @@
 //   T·V₁ᵀ = −U·R⁻¹.
 //
 // Errors grow with the square of P's condition number. U⁻¹ measures that, and a strip that is not
-// good enough is left untouched for householder.cuh.
+// good enough is left to householder.cuh.
 #pragma once
 
 #include "elimination.cuh"
@@ -29,26 +29,29 @@ __device__ __forceinline__ void add_chunk(const Rows<kChunks>& rows, int k, VChu
       p[c][half] = split(pair[0], pair[1]);
       copy.put(group + half, c, p[c][half]);
     }
-    float4 apart[kTiles]{};
-    const auto multiply = [&](unsigned Halves::* left, unsigned Halves::* right) {
-      const auto words = [&](int c, unsigned Halves::* part) {
-        return uint2{p[c][0].*part, p[c][1].*part};
+#pragma unroll
+    for (int pair = 0; pair < kTiles; pair += 2) {
+      const int row_group = pair / 4 * 2;   // and the next; a group is 8 columns of P
+      const int col_group = pair % 4;       // and the next
+      if (row_group > col_group) continue;  // wholly below the diagonal
+      float4 apart[2]{};
+      const auto multiply = [&](unsigned Halves::* left, unsigned Halves::* right) {
+        const auto words = [&](int c, unsigned Halves::* part) {
+          return uint2{p[c][0].*part, p[c][1].*part};
+        };
+#pragma unroll
+        for (int i = 0; i < 2; ++i) {
+          ptx::mma_f16(kSumsApart ? apart[i] : w[pair + i], words(row_group, left),
+                       words(row_group + 1, left), words(col_group + i, right));
+        }
       };
-#pragma unroll
-      for (int tile = 0; tile < kTiles; ++tile) {
-        const int row_group = tile / 4 * 2;  // and the next; a group is 8 columns of P
-        const int col_group = tile % 4;
-        if (row_group > col_group) continue;  // wholly below the diagonal
-        ptx::mma_f16(kSumsApart ? apart[tile] : w[tile], words(row_group, left),
-                     words(row_group + 1, left), words(col_group, right));
+      multiply(&Halves::high, &Halves::low);
+      multiply(&Halves::low, &Halves::high);
+      multiply(&Halves::high, &Halves::high);
+      if constexpr (kSumsApart) {
+        add(w[pair], apart[0]);
+        add(w[pair + 1], apart[1]);
       }
-    };
-    multiply(&Halves::high, &Halves::low);
-    multiply(&Halves::low, &Halves::high);
-    multiply(&Halves::high, &Halves::high);
-#pragma unroll
-    for (int tile = 0; tile < kTiles; ++tile) {
-      if (kSumsApart) add(w[tile], apart[tile]);
     }
   }
 }
@@ -83,10 +86,8 @@ class InverseTile {
     }
   }
 
-  // Of the operand with which correct() turns P into the reflectors' tails.
-  [[nodiscard]] __device__ __forceinline__ float4 above_diagonal() const {
-    const auto above = [&](int i) { return row(i) == col(i) ? 0 : at_[i]; };
-    return {above(0), above(1), above(2), above(3)};
+  [[nodiscard]] __device__ __forceinline__ float4 values() const {
+    return {at_[0], at_[1], at_[2], at_[3]};
   }
 
   // The squares of eight rows of one of the tile's columns of U⁻¹, for P with columns of length 1.
@@ -112,6 +113,48 @@ class InverseTile {
   unsigned row_;
   float at_[4]{};
 };
+
+// Chunk k of the reflectors' tails, from add_chunk()'s copy of P and the tiles of InverseTile.
+template <int kChunks>
+__device__ __forceinline__ void form_tails(Rows<kChunks>& rows, int k, const VChunk& copy,
+                                           const LeftOperand& inverse) {
+  uint4 w[2][4];
+  inverse.get(w);
+#pragma unroll
+  for (int group = 0; group < 4; ++group) {
+    const uint4 high = ptx::load_matrices_transposed(&copy.words[0][group][lane()]);
+    const uint4 low = ptx::load_matrices_transposed(&copy.words[1][group][lane()]);
+#pragma unroll
+    for (int r = 0; r < 4; r += 2) {
+      float4 sums{};
+      const auto multiply = [&](const uint4(&quarters)[4], uint4 b) {
+        const uint4 first = quarters[r];
+        if (r > 0) return multiply_row(sums, first, quarters[r + 1], b);
+        // The upper right quarter is zero.
+        ptx::mma_f16(sums, uint2{first.x, first.z}, uint2{first.y, first.w}, uint2{b.x, b.y});
+      };
+      // The largest terms come last, so that the tensor cores cut as few large sums as can be.
+      multiply(w[0], low);
+      multiply(w[1], high);
+      multiply(w[0], high);
+      rows.at[r][8 * k + 2 * group] = sums.x;
+      rows.at[r][8 * k + 2 * group + 1] = sums.y;
+      rows.at[r + 1][8 * k + 2 * group] = sums.z;
+      rows.at[r + 1][8 * k + 2 * group + 1] = sums.w;
+    }
+  }
+}
+
+// Takes chunk k of P back from add_chunk()'s copy.
+template <int kChunks>
+__device__ __forceinline__ void restore(Rows<kChunks>& rows, int k, const VChunk& copy) {
+#pragma unroll
+  for (int i = 0; i < 16; ++i) {
+    const float2 pair = join(copy.get(i / 4, i % 4));
+    rows.at[i % 4][8 * k + i / 4 * 2] = pair.x;
+    rows.at[i % 4][8 * k + i / 4 * 2 + 1] = pair.y;
+  }
+}
 
 // Each of kWarps warps writes the columns that it has led.
 __device__ __forceinline__ void write_t(const Results& results, unsigned warp, TFactor& to) {

@@ -55,17 +55,12 @@ struct StepSums {
   // The product and the pivot row's value for the lane's own column.
   __device__ __forceinline__ float2 total(float product, int step, const StepWarps& warps) {
     const int set = step % 2;
-    if constexpr (kWarps == 1) {
-      __syncwarp();
-      return {product, pivot_row[set][lane()]};
+    products[set][warps.index][lane()] = product;
+    ptx::barrier_wait<1>(32 * warps.size);
+    if constexpr (kBlocks == 1) {
+      return in_block(set);
     } else {
-      products[set][warps.index][lane()] = product;
-      ptx::barrier_wait<1>(32 * warps.size);
-      if constexpr (kBlocks == 1) {
-        return in_block(set);
-      } else {
-        return in_cluster(set, step / 2 % 2, warps);
-      }
+      return in_cluster(set, step / 2 % 2, warps);
     }
   }
 
@@ -177,13 +172,10 @@ __device__ __forceinline__ void factor(Rows<kChunks>& rows, int columns, Sums& s
   }
 }
 
-// Brings factored rows to geqrf's form, and takes the columns' scale out of R.
+// Brings a factored diagonal chunk to geqrf's form, and takes the columns' scale out of R.
 template <int kChunks>
-__device__ __forceinline__ void finish(Rows<kChunks>& rows, const Reflector& own, float unscale,
-                                       bool holds_diagonal) {
-#pragma unroll
-  for (int k = 1; k < kChunks; ++k) rows.scale(k, own.to_v);
-  if (!holds_diagonal) return rows.scale(0, own.to_v);
+__device__ __forceinline__ void finish_diagonal(Rows<kChunks>& rows, const Reflector& own,
+                                                float unscale) {
 #pragma unroll
   for (int c = 0; c < 4; ++c) {
     const float to_v = of_column(own.to_v, c);

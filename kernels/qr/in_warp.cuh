@@ -6,9 +6,12 @@
 
 namespace qr::in_warp {
 
-static __global__ void __launch_bounds__(32) kernel(const float* a, float* h, float* tau, int n) {
+// A kernel that knows n is spared half of its address arithmetic.
+template <bool kIsFull>
+__global__ void __launch_bounds__(32) kernel(const float* a, float* h, float* tau, int size) {
+  const int n = kIsFull ? kWidth : size;
   const std::int64_t matrix = blockIdx.x;
-  Corner corner;
+  Corner<4, 2> corner;
   float largest[4]{};
   // Loading the last row or column again costs less than branching around it.
   const float* from = a + matrix * n * n + min(lane(), n - 1);
@@ -23,12 +26,12 @@ static __global__ void __launch_bounds__(32) kernel(const float* a, float* h, fl
 #pragma unroll
   for (int i = 0; i < kWidth; ++i) corner.column[i] *= scale;  // NOLINT(modernize-loop-convert)
   corner.factor(inverse_of_scale(scale), {h + matrix * n * n, tau + matrix * n, n, n, n},
-                ptx::static_shared<Corner::PivotColumns>());
+                ptx::static_shared<PivotColumns>());
 }
 
 inline void launch(std::int64_t batch, int n, const Tensors& tensors, cudaStream_t stream) {
-  common::Launch{.grid = dim3(batch), .threads = 32, .stream = stream}(kernel, tensors.a, tensors.h,
-                                                                       tensors.tau, n);
+  common::Launch{.grid = dim3(batch), .threads = 32, .stream = stream}(
+      n == kWidth ? kernel<true> : kernel<false>, tensors.a, tensors.h, tensors.tau, n);
 }
 
 }  // namespace qr::in_warp

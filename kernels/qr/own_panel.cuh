@@ -1,9 +1,7 @@
 // Turns a strip that is up to date into a panel, and publishes it for the strips to its right.
 #pragma once
 
-#include <cfloat>
-
-#include "strip.cuh"
+#include "gram_panel.cuh"
 
 namespace qr::strips {
 
@@ -17,7 +15,7 @@ __device__ __forceinline__ void retire_upper_chunks(Strip& strip, float unscale)
   for (int k = 0; k < kChunks; ++k) {
     if (k >= upper) continue;
     rows.scale(k, unscale);
-    rows.store(k, strip.job.tensors.h + strip.offset(), strip.window());
+    rows.store(k, strip.job.tensors.h + strip.offset(), strip.window(), strip.stages()[k]);
     rows.clear(k);
   }
   if (kChunks == 2 && upper == 1) {
@@ -35,85 +33,6 @@ __device__ __forceinline__ void write_zero_t(Strip& strip) {
     strip.t_of(strip.index).words[strip.warp / 4][strip.warp % 4 * 32 + lane()] = {};
 }
 
-// Leaves the strip's Gram matrix and its diagonal chunk in shared memory, and its other chunks in
-// V's place.
-template <class Accuracy, class Strip>
-__device__ __forceinline__ void form_gram(Strip& strip, int round) {
-  auto& shared = strip.shared;
-  if (strip.live > 0) {
-    __syncwarp();
-    float4 w[kTiles]{};
-#pragma unroll
-    for (int k = 0; k < Strip::kChunks; ++k) {
-      if (k < strip.live)
-        from_gram::add_chunk<Accuracy::kSumsApart>(strip.rows, k, shared.v[strip.warp][k], w);
-    }
-    strip.contribute(w);
-    if (strip.holds_diagonal()) shared.diagonal.copy_from(strip.rows);
-  }
-  const float4 sum = strip.sum_of_tile(strip.index, round);
-  if (strip.warp < kTiles) shared.gram.put(strip.warp, sum);
-  __syncthreads();
-}
-
-// The earlier panels may have left very little of a column. It is then scaled up, once.
-template <class Accuracy, class Strip>
-__device__ __forceinline__ bool form_well_scaled_gram(Strip& strip, int rows, float& unscale) {
-#pragma unroll 1
-  for (int round = strip.index;; ++round) {
-    form_gram<Accuracy>(strip, round);
-    const float square = strip.shared.gram.at(own_column(), own_column());
-    if (from_gram::is_well_scaled<Accuracy>(square, rows)) return true;
-    if (round > strip.index) return false;
-    const float scale = from_gram::rescale_for(square, rows);
-    if (!__all_sync(kAllLanes, scale > 0 && unscale >= FLT_MIN * scale)) return false;
-    unscale *= inverse_of_scale(scale);
-#pragma unroll
-    for (int k = 0; k < Strip::kChunks; ++k) strip.rows.scale(k, scale);
-  }
-}
-
-// Returns false, with the rows at most scaled, if the strip is not well enough conditioned. Every
-// block of a cluster takes the same steps on the same sums, and so decides alike.
-template <class Accuracy, class Strip>
-__device__ __forceinline__ bool factor_from_gram(Strip& strip, Reflector& own, float& unscale) {
-  auto& shared = strip.shared;
-  const int warp = strip.warp;
-  const int rows = strip.job.extent.rows() - kWidth * strip.index;
-  if (rows < Accuracy::kLeastGramRows) return false;
-  if constexpr (Strip::Extent::kIsGeneral) {
-    if (kWidth * (strip.index + 1) > strip.job.extent.cols()) return false;  // it has zero columns
-  }
-  if (!form_well_scaled_gram<Accuracy>(strip, rows, unscale)) return false;
-
-  // The block with the diagonal chunk stored it before it sent its share of G.
-  from_gram::Elimination(warp, Strip::Config::kWarps, shared.results)
-      .run(shared.gram,
-           Strip::in_block(&shared.diagonal, strip.index / Strip::kChunks % Strip::kBlocks));
-  bool is_sound = true;
-  if (warp < kTiles) {
-    const from_gram::InverseTile tile(shared.results, warp);
-    shared.wt.put(warp, tile.above_diagonal(), 1);
-    is_sound = tile.growth(shared.results, shared.gram) <= Accuracy::most_growth(rows);  // not NaN
-  }
-  if (__syncthreads_and(is_sound) == 0) return false;
-
-  if (warp < from_gram::kWarps && strip.rank == 0)
-    from_gram::write_t(shared.results, warp, strip.t_of(strip.index));
-  own = from_gram::reflector_of(shared.results, own_column());
-  uint4 operations[2][4];
-  shared.wt.get(operations);
-#pragma unroll
-  for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k == 0 && strip.holds_diagonal()) {
-      shared.results.factored.copy_to(strip.rows);
-    } else if (k < strip.live) {
-      correct<true>(strip.rows, k, shared.v[warp][k].words, operations);
-    }
-  }
-  return true;
-}
-
 // For a strip of at most 32 live rows that no other waits for. It goes straight to h.
 template <class Strip>
 __device__ __forceinline__ void factor_corner(Strip& strip, float unscale) {
@@ -122,7 +41,7 @@ __device__ __forceinline__ void factor_corner(Strip& strip, float unscale) {
   const int left = kWidth * strip.index;
   strip.shared.diagonal.copy_from(strip.rows);
   __syncwarp();
-  Corner corner;
+  Corner<8, 1> corner;
 #pragma unroll
   for (int i = 0; i < kWidth; ++i) corner.column[i] = strip.shared.diagonal.at(i, lane());
   corner.factor(__shfl_sync(kAllLanes, unscale, lane_owning(lane() / 8, lane() % 8)),
@@ -158,29 +77,37 @@ __device__ __forceinline__ void factor_by_columns(Strip& strip, Reflector& own) 
 
 // Later strips wait for V and T, so h comes last.
 template <class Strip>
-__device__ __forceinline__ void publish(Strip& strip, const Reflector& own, float unscale) {
+__device__ __forceinline__ void publish(Strip& strip, const Reflector& own, float unscale,
+                                        bool is_from_gram) {
   const auto& job = strip.job;
   const int left = kWidth * strip.index;
-  if (strip.live > 0) finish(strip.rows, own, unscale, strip.holds_diagonal());
+  const bool is_read = !job.extent.is_unread(strip.index);
+  // One chunk's stores drain while the tensor cores form the next.
 #pragma unroll
   for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k >= strip.live || job.extent.is_unread(strip.index)) continue;
+    if (k >= strip.live) continue;
     VChunk& to = strip.v_of(strip.index, strip.chunk + k);
     if (k == 0 && strip.holds_diagonal()) {
-      write_v<true>(strip.rows, k, to);
+      if (is_from_gram) strip.shared.results.factored.copy_to(strip.rows);
+      finish_diagonal(strip.rows, own, unscale);
+      if (is_read) write_v<true>(strip.rows, k, to);
     } else {
-      write_v<false>(strip.rows, k, to);
+      if (is_from_gram)
+        from_gram::form_tails(strip.rows, k, strip.shared.v[strip.warp][k], strip.shared.wt);
+      strip.rows.scale(k, own.to_v);
+      if (is_read) write_v<false>(strip.rows, k, to);
     }
   }
   // This also keeps a block's shared memory alive until its peers have done with it.
   Strip::sync();
-  if (!job.extent.is_unread(strip.index) && strip.rank == 0 && threadIdx.x == 0)
+  if (is_read && strip.rank == 0 && threadIdx.x == 0)
     ptx::store_release(job.published + strip.matrix, strip.epoch + strip.index + 1);
   if (strip.holds_diagonal() && left + own_column() < job.extent.reflectors())
     strip.tau()[own_column()] = own.tau;
 #pragma unroll
   for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k < strip.live) strip.rows.store(k, job.tensors.h + strip.offset(), strip.window());
+    if (k < strip.live)
+      strip.rows.store(k, job.tensors.h + strip.offset(), strip.window(), strip.stages()[k]);
   }
 }
 

@@ -23,6 +23,16 @@ __device__ __forceinline__ Halves split(float x, float y) {
   return {bits(high), bits(__floats2half2_rn(x - rounded.x, y - rounded.y))};
 }
 
+__device__ __forceinline__ float2 join(Halves pair) {
+  const auto values = [](unsigned bits) {
+    return __half22float2(
+        __half2_raw{static_cast<std::uint16_t>(bits), static_cast<std::uint16_t>(bits >> 16)});
+  };
+  const float2 high = values(pair.high);
+  const float2 low = values(pair.low);
+  return {high.x + low.x, high.y + low.y};
+}
+
 // A chunk of V. Each group of 8 rows is four 8×8 matrices, whose rows are V's columns.
 struct VChunk {
   using Part = uint4[4][32];
@@ -31,6 +41,11 @@ struct VChunk {
   __device__ __forceinline__ void put(int group, int c, Halves pair) {
     reinterpret_cast<unsigned*>(words[0][group])[32 * c + lane()] = pair.high;
     reinterpret_cast<unsigned*>(words[1][group])[32 * c + lane()] = pair.low;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Halves get(int group, int c) const {
+    return {reinterpret_cast<const unsigned*>(words[0][group])[32 * c + lane()],
+            reinterpret_cast<const unsigned*>(words[1][group])[32 * c + lane()]};
   }
 };
 

@@ -60,12 +60,12 @@ class Plan {
   }
 
  private:
-  // Short matrices and small batches wait for their panels, not for memory.
+  // A small batch waits for its panels, not for memory.
   template <class Config>
   [[nodiscard]] int lag_for() const {
     const int at_once = device_.multiprocessors * Config::kBlocksPerSm / Config::kBlocks;
-    const int lag = std::max(1, at_once / 10);
-    return Config::kChunks > 1 && batch_ > 3 * lag ? lag : 0;
+    const int lag = std::max(1, at_once / 7);
+    return Config::kMayPair && batch_ > 3 * lag ? lag : 0;
   }
 
   template <class Config, class... Larger, class Use>

@@ -3,21 +3,13 @@
 // transposed strip. The same registers thus serve as an operand, as sums, and for plain arithmetic.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-
 #include "../common/ptx_async_copy.cuh"
 #include "../common/ptx_store.cuh"
 #include "../common/target.cuh"
 #include "../common/warp.cuh"
-#include "extent.cuh"
+#include "stage.cuh"
 
 namespace qr {
-
-constexpr unsigned kAllLanes = 0xFFFFFFFF;
-
-__device__ __forceinline__ int lane() { return static_cast<int>(threadIdx.x % 32); }
 
 // Where there is one value for each column of the strip, lane 4·g + t keeps that of column 8·t + g.
 __device__ __forceinline__ int own_column() { return lane() % 4 * 8 + lane() / 4; }
@@ -52,16 +44,11 @@ __device__ __forceinline__ float inverse_of_scale(float scale) {
   return __int_as_float((254 << 23) - __float_as_int(scale));
 }
 
-// Where a warp's rows begin, in a row-major matrix of this size.
-struct Window {
-  int rows;
-  int cols;
-  int top;
-  int left;
-
-  [[nodiscard]] __device__ __forceinline__ bool holds_whole(int chunk) const {
-    return top + kWidth * (chunk + 1) <= rows && left + kWidth <= cols;
-  }
+// Of a column's values.
+struct Measures {
+  float largest;     // magnitude
+  float magnitudes;  // their sum
+  float squares;     // their sum
 };
 
 // One warp's rows of a strip. In lane 4·g + t, at[c][i] lies in column 8·c + g and in row(i).
@@ -72,65 +59,59 @@ struct Rows {
 
   __device__ __forceinline__ static int row(int i) { return i / 2 * 8 + i % 2 + lane() % 4 * 2; }
 
-  // Calls visit(c, i, offset in the matrix) for the values of chunk k that lie inside the matrix.
-  template <class Visit>
-  __device__ __forceinline__ static void for_each(int k, Window in, Visit visit) {
-    const int col = in.left + lane() / 4;
-    const int first = (in.top + row(0)) * in.cols + col;
-    const auto walk = [&](bool whole) {
+  // Whatever lies outside the matrix is zero. The stages are the warp's own, one for each chunk.
+  // meanwhile() is called while the values are on their way.
+  template <class Meanwhile>
+  __device__ __forceinline__ void load(const float* matrix, Window in, Stage* stages,
+                                       const Meanwhile& meanwhile) {
 #pragma unroll
-      for (int i = 8 * k; i < 8 * k + 8; ++i) {
-#pragma unroll
-        for (int c = 0; c < 4; ++c) {
-          if (whole || (in.top + row(i) < in.rows && col + 8 * c < in.cols))
-            visit(c, i, static_cast<std::int64_t>(first + (i / 2 * 8 + i % 2) * in.cols) + 8 * c);
-        }
-      }
-    };
-    if (in.holds_whole(k)) {
-      walk(true);
-    } else if (in.top + kWidth * k < in.rows) {
-      walk(false);
-    }
-  }
-
-  // Whatever lies outside the matrix is zero.
-  __device__ __forceinline__ void load(int k, const float* matrix, Window in) {
-    clear(k);
-    for_each(k, in, [&](int c, int i, std::int64_t offset) { at[c][i] = __ldcs(matrix + offset); });
-  }
-
-  // The same for all chunks. Whole, aligned ones come by way of shared memory, where far more
-  // bytes can be in flight than through what is left of L1.
-  __device__ __forceinline__ void load(const float* matrix, Window in, float (*stage)[kWidth]) {
-    const auto is_staged = [&](int k) { return in.cols % 4 == 0 && in.holds_whole(k); };
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const int r = 4 * i + lane() / 8;
-      const int col = lane() % 8 * 4;
-      if (is_staged(i / 8))
-        ptx::copy_async(&stage[r][col ^ (r / 2 % 4 * 8)],
-                        matrix + ((in.top + r) * in.cols + in.left + col));
+    for (int k = 0; k < kChunks; ++k) {
+      if (!in.meets(k)) break;
+      stages[k].for_each(
+          matrix, in, k, [](float& to, const float* from) { ptx::copy_async(&to, from); },
+          [](float& to, const float* from, bool is_inside) {
+            if (is_inside) {
+              ptx::copy_word_async(&to, from);
+            } else {
+              to = 0;
+            }
+          });
     }
     ptx::commit_copies();
+    meanwhile();
     ptx::wait_for_copies<0>();
     __syncwarp();
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) {
-      if (is_staged(k)) {
-#pragma unroll
-        for (int i = 32 * k; i < 32 * k + 32; ++i)
-          at[i % 4][i / 4] = stage[row(i / 4)][(i % 4 ^ lane() % 4) * 8 + lane() / 4];
-      } else {
-        load(k, matrix, in);
+      if (!in.meets(k)) {
+        clear(k);
+        continue;
       }
+#pragma unroll
+      for (int i = 0; i < 32; ++i) at[i % 4][8 * k + i / 4] = staged(stages[k], i % 4, i / 4);
     }
   }
 
-  __device__ __forceinline__ void store(int k, float* matrix, Window in) const {
-    for_each(k, in, [&](int c, int i, std::int64_t offset) {
-      ptx::store_streaming(matrix + offset, at[c][i]);
-    });
+  __device__ __forceinline__ void store(int k, float* matrix, Window in, Stage& stage) const {
+    if (!in.meets(k)) return;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < 32; ++i) staged(stage, i % 4, i / 4) = at[i % 4][8 * k + i / 4];
+    __syncwarp();
+    stage.for_each(
+        matrix, in, k,
+        [](float& from, float* to) {
+          ptx::store_streaming(reinterpret_cast<float4*>(to), reinterpret_cast<float4&>(from));
+        },
+        [](float from, float* to, bool is_inside) {
+          if (is_inside) ptx::store_streaming(to, from);
+        });
+    __syncwarp();
+  }
+
+  // Stage::at() for at[c][i], in a form from which the compiler makes constant offsets.
+  __device__ __forceinline__ static float& staged(Stage& stage, int c, int i) {
+    return stage.values[row(i)][(c ^ lane() % 4) * 8 + lane() / 4];
   }
 
   // Frees the registers until unpark(). `place` is the warp's own, in shared memory.
@@ -161,25 +142,21 @@ struct Rows {
     for (int i = 0; i < 32; ++i) at[i / 8][8 * k + i % 8] = 0;
   }
 
-  // The largest magnitude in the lane's own column.
-  [[nodiscard]] __device__ __forceinline__ float largest() const {
-    float part[4]{};
-#pragma unroll
-    for (int i = 0; i < 4 * kCount; ++i) part[i % 4] = fmaxf(part[i % 4], fabsf(at[i % 4][i / 4]));
-    return fold_columns(part, [](float x, float y) { return fmaxf(x, y); });
-  }
-
-  // The sums of magnitudes and of squares in the lane's own column.
-  [[nodiscard]] __device__ __forceinline__ float2 sizes() const {
+  // Of the lane's own column.
+  [[nodiscard]] __device__ __forceinline__ Measures measures() const {
+    float largest[4]{};
     float magnitudes[4]{};
     float squares[4]{};
 #pragma unroll
     for (int i = 0; i < 4 * kCount; ++i) {
-      magnitudes[i % 4] += fabsf(at[i % 4][i / 4]);
-      squares[i % 4] += at[i % 4][i / 4] * at[i % 4][i / 4];
+      const float value = at[i % 4][i / 4];
+      largest[i % 4] = fmaxf(largest[i % 4], fabsf(value));
+      magnitudes[i % 4] += fabsf(value);
+      squares[i % 4] += value * value;
     }
     const auto plus = [](float x, float y) { return x + y; };
-    return {fold_columns(magnitudes, plus), fold_columns(squares, plus)};
+    return {fold_columns(largest, [](float x, float y) { return fmaxf(x, y); }),
+            fold_columns(magnitudes, plus), fold_columns(squares, plus)};
   }
 
   __device__ __forceinline__ void scale(int k, float own_factor) {

@@ -23,6 +23,7 @@ struct Strip {
   int index = 0;            // of the strip in its matrix
   std::uint64_t epoch = 0;  // this call's first ticket
   bool is_peaked = false;   // in any column; see accuracy.cuh
+  bool is_flat = false;     // in all columns
   Rows<kChunks> rows{};
 
   // A barrier of all who hold the strip.
@@ -51,6 +52,11 @@ struct Strip {
     return job.tensors.tau + static_cast<std::int64_t>(matrix) * job.extent.reflectors() +
            kWidth * index;
   }
+  // The warp's places for V, while they hold none.
+  [[nodiscard]] __device__ __forceinline__ Stage* stages() const {
+    static_assert(sizeof(Stage) == sizeof(VChunk));
+    return reinterpret_cast<Stage*>(shared.v[warp]);
+  }
   [[nodiscard]] __device__ __forceinline__ Window window() const {
     return {job.extent.rows(), job.extent.cols(), kWidth * chunk, kWidth * index};
   }
@@ -65,10 +71,11 @@ struct Strip {
   }
 
   [[nodiscard]] __device__ __forceinline__ bool touches(int panel, int k) const {
-    return chunk + k >= panel && chunk + k < job.extent.chunks();
+    return panel <= (chunk + k < job.extent.chunks() ? chunk + k : -1);
   }
   [[nodiscard]] __device__ __forceinline__ bool touches(int panel) const {
-    return chunk + kChunks > panel && chunk < job.extent.chunks();
+    return panel <=
+           (chunk < job.extent.chunks() ? min(chunk + kChunks, job.extent.chunks()) - 1 : -1);
   }
   [[nodiscard]] __device__ __forceinline__ bool holds_diagonal() const {
     return live > 0 && chunk == index;
@@ -84,25 +91,34 @@ struct Strip {
     return job.t[matrix * job.extent.panels() + panel];
   }
 
-  // Combines two measures of the lane's own column over the whole strip. Each set serves once.
-  template <class Combine>
-  __device__ __forceinline__ float2 over_rows(int set, float2 ours, Combine combine) {
-    float2 all{};
-    const auto include = [&](float2 x) { all = combine(all, x); };
-    shared.measures[set][warp][lane()] = ours;
+  // Of the lane's own column over the whole strip: the first kCount measures, and zero for the
+  // rest.
+  template <int kCount>
+  __device__ __forceinline__ Measures measure() {
+    const auto combine = [](int which, float x, float y) {
+      return which == 0 ? fmaxf(x, y) : x + y;
+    };
+    const Measures ours = rows.measures();
+    const float values[3]{ours.largest, ours.magnitudes, ours.squares};
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) shared.measures[i][warp][lane()] = values[i];
     __syncthreads();
+    if (warp < kCount) {
+      float of_block = 0;
 #pragma unroll
-    for (const auto& of_warp : shared.measures[set]) include(of_warp[lane()]);
-    if constexpr (kBlocks > 1) {
-      if (warp == 0) shared.measure_of_block[set][lane()] = all;
-      sync();
-      all = {};
-#pragma unroll
-      for (int b = 0; b < kBlocks; ++b) include(in_block(&shared.measure_of_block[set][lane()], b));
-    } else {
-      __syncthreads();  // the measures share their place with W
+      for (const auto& of_warp : shared.measures[warp])
+        of_block = combine(warp, of_block, of_warp[lane()]);
+      shared.measures_of_block[warp][lane()] = of_block;
     }
-    return all;
+    sync();
+    float all[3]{};
+#pragma unroll
+    for (int i = 0; i < kCount * kBlocks; ++i) {
+      const int which = i % kCount;
+      all[which] = combine(which, all[which],
+                           in_block(&shared.measures_of_block[which][lane()], i / kCount));
+    }
+    return {all[0], all[1], all[2]};
   }
 
   // This warp's part of a 32×32 product, for sum_of_tile().
@@ -118,20 +134,9 @@ struct Strip {
     __syncthreads();
     float4 sum{};
     if (warp >= kTiles) return sum;
-    constexpr int kAtOnce = 4;
     const int end = warps_used();
-#pragma unroll 1
-    for (int first = warps_above(panel); first < end; first += kAtOnce) {
-      float4 parts[kAtOnce]{};
-#pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) {
-        if (first + i < end) parts[i] = shared.w_of_warp[first + i][warp][lane()];
-      }
-      add(parts[0], parts[1]);
-      add(parts[2], parts[3]);
-      add(parts[0], parts[2]);
-      add(sum, parts[0]);
-    }
+#pragma unroll 4
+    for (int w = warps_above(panel); w < end; ++w) add(sum, shared.w_of_warp[w][warp][lane()]);
     return shared.tile_sums.total(sum, warp, rank, round);
   }
 };

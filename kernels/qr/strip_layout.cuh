@@ -16,6 +16,8 @@ struct StripConfig {
   static constexpr int kBlocks = blocks;  // to a strip
   static constexpr int kBlocksPerSm = blocks_per_sm;
   static constexpr int kMostRows = kWidth * chunks * warps * blocks;
+  // Short matrices wait for their panels, not for memory. See strip_order.cuh.
+  static constexpr bool kMayPair = chunks > 1;
   static_assert(chunks <= 2 && warps >= kTiles);
 };
 
@@ -54,26 +56,27 @@ template <class Config>
 struct Shared {
   VChunk v[Config::kWarps][Config::kChunks];
   union {
-    float2 measures[2][Config::kWarps][32];
+    float measures[3][Config::kWarps][32];
     float4 w_of_warp[Config::kWarps][kTiles][32];
     from_gram::Results results;
   };
   TileSums<Config::kBlocks> tile_sums;
-  float2 measure_of_block[2][Config::kBlocks > 1 ? 32 : 1];
+  float measures_of_block[3][32];
   union {
     LeftOperand w;
-    from_gram::Matrix32 gram;
-    Corner::PivotColumns pivot_columns;
+    Matrix32 gram;
+    PivotColumns pivot_columns;
   };
   LeftOperand wt;
   union {
     TFactor t;
-    from_gram::Matrix32 diagonal;
+    Matrix32 diagonal;
     StepNotes notes;
   };
   alignas(16) StepSums<Config::kWarps, Config::kBlocks> sums;
   unsigned long long ticket;
-  int ready;
+  int ready;  // panels that are published
+  int ready_at_start;
 };
 
 template <class Config>

@@ -24,20 +24,20 @@ struct LeftOperand {
     for (int i = 0; i < 4 * kParts; ++i) to[i / 4][i % 4] = words[i / 4][i % 4][lane()];
   }
 
+  template <bool kSplit = true>
   __device__ __forceinline__ void put(unsigned tile, float4 sums, float factor) {
     const Halves top = split(factor * sums.x, factor * sums.y);
     const Halves bottom = split(factor * sums.z, factor * sums.w);
     reinterpret_cast<uint2*>(&words[0][tile / 2][lane()])[tile % 2] = {top.high, bottom.high};
-    reinterpret_cast<uint2*>(&words[1][tile / 2][lane()])[tile % 2] = {top.low, bottom.low};
+    if constexpr (kSplit)
+      reinterpret_cast<uint2*>(&words[1][tile / 2][lane()])[tile % 2] = {top.low, bottom.low};
   }
 };
 
 // sums += two neighbouring quarters of a left operand · a 32×8 right one.
-__device__ __forceinline__ void multiply_row(float4& sums, uint4 first, uint4 second, uint4 b,
-                                             bool second_is_zero = false) {
+__device__ __forceinline__ void multiply_row(float4& sums, uint4 first, uint4 second, uint4 b) {
   ptx::mma_f16(sums, uint2{first.x, first.z}, uint2{first.y, first.w}, uint2{b.x, b.y});
-  if (!second_is_zero)
-    ptx::mma_f16(sums, uint2{second.x, second.z}, uint2{second.y, second.w}, uint2{b.z, b.w});
+  ptx::mma_f16(sums, uint2{second.x, second.z}, uint2{second.y, second.w}, uint2{b.z, b.w});
 }
 
 __device__ __forceinline__ void add(float4& sum, float4 x) {
@@ -109,8 +109,8 @@ __device__ __forceinline__ float4 times_t(const LeftOperand& w, unsigned tile, c
   return sums[0];
 }
 
-// Cᵀ += w·Vᵀ over chunk k, for any w or a lower triangular one.
-template <bool kTriangular = false, int kParts, int kChunks>
+// Cᵀ += w·Vᵀ over chunk k.
+template <int kParts, int kChunks>
 __device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk::Part* v,
                                         const uint4 (&w)[kParts][4]) {
   constexpr bool kSplit = kParts == 2;
@@ -129,10 +129,10 @@ __device__ __forceinline__ void correct(Rows<kChunks>& rows, int k, const VChunk
       // hundreds of eps, so a split correction is summed apart and then added.
       float4 sums = kSplit ? float4{} : before;
       if constexpr (kSplit) {
-        multiply_row(sums, w[0][r], w[0][r + 1], b[1], kTriangular && r == 0);
-        multiply_row(sums, w[1][r], w[1][r + 1], b[0], kTriangular && r == 0);
+        multiply_row(sums, w[0][r], w[0][r + 1], b[1]);
+        multiply_row(sums, w[1][r], w[1][r + 1], b[0]);
       }
-      multiply_row(sums, w[0][r], w[0][r + 1], b[0], kTriangular && r == 0);
+      multiply_row(sums, w[0][r], w[0][r + 1], b[0]);
       if constexpr (kSplit) add(sums, before);
       top[0] = sums.x;
       top[1] = sums.y;

@@ -2,6 +2,8 @@
 // tests/library.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "emulated/trial.h"
 #include "emulated/twins.h"
 #include "kernels/qr/contest.cuh"
@@ -34,6 +36,11 @@ TEST(EmulatedQr, IsRightInAWarpAndInShortStrips) {
   }
 }
 
+TEST(EmulatedQr, IsRightWithACornerOfEverySize) {
+  for (int n = 1; n <= 64; ++n)
+    EXPECT_EQ(trial(2, n, "mixed", n, true).failure(accurate::custom_kernel), "") << n;
+}
+
 TEST(EmulatedQr, IsRightOnEveryFamily) {
   unsigned seed = 0;
   for (const std::string family : {"upper", "diagonal", "rankdef", "nearrank", "clustered", "band",
@@ -46,10 +53,19 @@ TEST(EmulatedQr, RoundsItsUpdatesWithinTheGate) {
   EXPECT_EQ(trial(1, 448, "dense", 1, false).failure(tuned::custom_kernel), "");
 }
 
-template <class Config>
+TEST(EmulatedQr, RoundsNoColumnWhoseSquaresLeaveTheRangeOfAFloat) {
+  const auto bears = [](float value, float count) {
+    return column_bears_rounding({value, count * value, count * (value * value)}, 512);
+  };
+  EXPECT_TRUE(bears(0, 0));
+  for (const float value : {1e-15F, 1.0F, 1e15F}) EXPECT_TRUE(bears(value, 512)) << value;
+  for (const float value : {1e-30F, 1.0F, 1e30F, FLT_MAX}) EXPECT_FALSE(bears(value, 1)) << value;
+}
+
+template <class Config, class Accuracy = FullAccuracy>
 void launch_with(const podium::qr::Args& args) {
   strips::launch_of<Config>(args.batch * pieces(args.n), nullptr)(
-      strips::geqrf<Config, FullAccuracy, Square>,
+      strips::geqrf<Config, Accuracy, Square>,
       contest::plan->job({args.a, args.h, args.tau}, args.workspace));
 }
 
@@ -58,6 +74,38 @@ TEST(EmulatedQr, IsRightWhereBlocksOfAClusterRunOutOfRows) {
   EXPECT_EQ(trial(1, 161, "dense", 1, true).failure(launch_with<StripConfig<2, 16, 2, 1>>), "");
   EXPECT_EQ(trial(1, 130, "nearcollinear", 2, true).failure(launch_with<StripConfig<2, 16, 4, 1>>),
             "");
+}
+
+// Householder's method would hide a fault in from_gram.cuh, so these decide for it and count.
+template <bool kAccepts>
+struct Deciding : FullAccuracy {
+  static inline std::set<int> asked;  // the strips, by their rows
+
+  static float most_growth(int rows, bool /*is_flat*/) {
+    asked.insert(rows);
+    return kAccepts ? FLT_MAX : 0;
+  }
+};
+
+template <class Config, bool kAccepts>
+void expect_eliminations(const std::string& family) {
+  Deciding<kAccepts>::asked.clear();
+  EXPECT_EQ(trial(1, 170, family, 1, true).failure(launch_with<Config, Deciding<kAccepts>>), "");
+  EXPECT_EQ(Deciding<kAccepts>::asked, (std::set{170, 138, 106, 74})) << family;
+}
+
+TEST(EmulatedQr, FactorsFromTheGramMatrixHoweverLittleIsLeftOfAColumn) {
+  using strips::StripConfig;
+  for (const std::string family : {"dense", "nearrank"}) {
+    expect_eliminations<StripConfig<1, 8, 1, 1>, true>(family);
+    expect_eliminations<StripConfig<2, 16, 2, 1>, true>(family);
+  }
+}
+
+TEST(EmulatedQr, GetsItsRowsBackWhereTheGramMatrixIsRefused) {
+  using strips::StripConfig;
+  expect_eliminations<StripConfig<1, 8, 1, 1>, false>("dense");
+  expect_eliminations<StripConfig<2, 16, 2, 1>, false>("nearcollinear");
 }
 
 TEST(EmulatedQr, NeedsNeitherAClearedWorkspaceNorTwoBlocksAtOnce) {
