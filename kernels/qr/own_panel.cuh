@@ -1,12 +1,9 @@
 // Turns a strip that is up to date into a panel, and publishes it for the strips to its right.
 #pragma once
 
-#include "strip.cuh"
+#include "gram_panel.cuh"
 
 namespace qr::strips {
-
-// A strip that is nearly square is seldom well conditioned.
-constexpr int kLeastGramRows = 48;
 
 // Stores the chunks above the diagonal, which are R by now, and moves the others to the front.
 template <class Strip>
@@ -18,7 +15,7 @@ __device__ __forceinline__ void retire_upper_chunks(Strip& strip, float unscale)
   for (int k = 0; k < kChunks; ++k) {
     if (k >= upper) continue;
     rows.scale(k, unscale);
-    rows.store(k, strip.job.tensors.h + strip.offset(), strip.window());
+    rows.store(k, strip.job.tensors.h + strip.offset(), strip.window(), strip.stages()[k]);
     rows.clear(k);
   }
   if (kChunks == 2 && upper == 1) {
@@ -36,56 +33,21 @@ __device__ __forceinline__ void write_zero_t(Strip& strip) {
     strip.t_of(strip.index).words[strip.warp / 4][strip.warp % 4 * 32 + lane()] = {};
 }
 
-// Returns false, with the rows untouched, if the strip is not well enough conditioned. Every block
-// of a cluster takes the same steps on the same sums, and so decides alike.
-template <class Accuracy, class Strip>
-__device__ __forceinline__ bool factor_from_gram(Strip& strip, Reflector& own) {
-  auto& shared = strip.shared;
-  const int warp = strip.warp;
-  const int rows = strip.job.extent.rows() - kWidth * strip.index;
-  if (rows < kLeastGramRows) return false;
-  if constexpr (Strip::Extent::kIsGeneral) {
-    if (kWidth * (strip.index + 1) > strip.job.extent.cols()) return false;  // it has zero columns
-  }
-  if (strip.live > 0) {
-    __syncwarp();
-    float4 w[kTiles]{};
+// For a strip of at most 32 live rows that no other waits for. It goes straight to h.
+template <class Strip>
+__device__ __forceinline__ void factor_corner(Strip& strip, float unscale) {
+  if (!strip.holds_diagonal()) return;
+  const auto& extent = strip.job.extent;
+  const int left = kWidth * strip.index;
+  strip.shared.diagonal.copy_from(strip.rows);
+  __syncwarp();
+  Corner<8, 1> corner;
 #pragma unroll
-    for (int k = 0; k < Strip::kChunks; ++k) {
-      if (k < strip.live)
-        from_gram::add_chunk<Accuracy::kSumsApart>(strip.rows, k, shared.v[warp][k], w);
-    }
-    strip.contribute(w);
-    if (strip.holds_diagonal()) shared.diagonal.copy_from(strip.rows);
-  }
-  const float4 sum = strip.sum_of_tile(strip.index, strip.index);
-  if (warp < kTiles) shared.gram.sums[warp][lane()] = sum;
-  __syncthreads();
-
-  from_gram::Elimination elimination(warp, shared.results);
-  bool is_sound = true;
-  // The block with the diagonal chunk stored it before it sent its share of G.
-  elimination.run(shared.gram,
-                  Strip::in_block(&shared.diagonal, strip.index / Strip::kChunks % Strip::kBlocks));
-  if (warp < from_gram::kWarps) {
-    elimination.write_column_operations(shared.wt);
-    is_sound = elimination.is_sound<Accuracy>(shared.gram, rows);
-  }
-  if (__syncthreads_and(is_sound) == 0) return false;
-
-  if (warp < from_gram::kWarps && strip.rank == 0) elimination.write_t(strip.t_of(strip.index));
-  own = shared.results.reflectors[lane()];
-  uint4 operations[2][4];
-  shared.wt.get(operations);
-#pragma unroll
-  for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k == 0 && strip.holds_diagonal()) {
-      shared.results.factored.copy_to(strip.rows);
-    } else if (k < strip.live) {
-      correct(strip.rows, k, shared.v[warp][k].words, operations);
-    }
-  }
-  return true;
+  for (int i = 0; i < kWidth; ++i) corner.column[i] = strip.shared.diagonal.at(i, lane());
+  corner.factor(__shfl_sync(kAllLanes, unscale, lane_owning(lane() / 8, lane() % 8)),
+                {strip.job.tensors.h + strip.offset() + (left * extent.cols() + left), strip.tau(),
+                 extent.cols(), extent.rows() - left, extent.cols() - left},
+                strip.shared.pivot_columns);
 }
 
 // The steps use only the warps that have rows left. The rows come to them, and go on, by way of
@@ -115,27 +77,37 @@ __device__ __forceinline__ void factor_by_columns(Strip& strip, Reflector& own) 
 
 // Later strips wait for V and T, so h comes last.
 template <class Strip>
-__device__ __forceinline__ void publish(Strip& strip, const Reflector& own, float unscale) {
+__device__ __forceinline__ void publish(Strip& strip, const Reflector& own, float unscale,
+                                        bool is_from_gram) {
   const auto& job = strip.job;
   const int left = kWidth * strip.index;
-  if (strip.live > 0) finish(strip.rows, own, unscale, strip.holds_diagonal());
+  const bool is_read = !job.extent.is_unread(strip.index);
+  // One chunk's stores drain while the tensor cores form the next.
 #pragma unroll
   for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k < strip.live && !job.extent.is_unread(strip.index))
-      write_v(strip.rows, k, k == 0 && strip.holds_diagonal(),
-              strip.v_of(strip.index, strip.chunk + k));
+    if (k >= strip.live) continue;
+    VChunk& to = strip.v_of(strip.index, strip.chunk + k);
+    if (k == 0 && strip.holds_diagonal()) {
+      if (is_from_gram) strip.shared.results.factored.copy_to(strip.rows);
+      finish_diagonal(strip.rows, own, unscale);
+      if (is_read) write_v<true>(strip.rows, k, to);
+    } else {
+      if (is_from_gram)
+        from_gram::form_tails(strip.rows, k, strip.shared.v[strip.warp][k], strip.shared.wt);
+      strip.rows.scale(k, own.to_v);
+      if (is_read) write_v<false>(strip.rows, k, to);
+    }
   }
   // This also keeps a block's shared memory alive until its peers have done with it.
   Strip::sync();
-  if (!job.extent.is_unread(strip.index) && strip.rank == 0 && threadIdx.x == 0)
+  if (is_read && strip.rank == 0 && threadIdx.x == 0)
     ptx::store_release(job.published + strip.matrix, strip.epoch + strip.index + 1);
-  const int reflectors = job.extent.reflectors();
-  if (strip.holds_diagonal() && left + own_column() < reflectors)
-    job.tensors.tau[static_cast<std::int64_t>(strip.matrix) * reflectors + left + own_column()] =
-        own.tau;
+  if (strip.holds_diagonal() && left + own_column() < job.extent.reflectors())
+    strip.tau()[own_column()] = own.tau;
 #pragma unroll
   for (int k = 0; k < Strip::kChunks; ++k) {
-    if (k < strip.live) strip.rows.store(k, job.tensors.h + strip.offset(), strip.window());
+    if (k < strip.live)
+      strip.rows.store(k, job.tensors.h + strip.offset(), strip.window(), strip.stages()[k]);
   }
 }
 

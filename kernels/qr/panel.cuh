@@ -23,6 +23,16 @@ __device__ __forceinline__ Halves split(float x, float y) {
   return {bits(high), bits(__floats2half2_rn(x - rounded.x, y - rounded.y))};
 }
 
+__device__ __forceinline__ float2 join(Halves pair) {
+  const auto values = [](unsigned bits) {
+    return __half22float2(
+        __half2_raw{static_cast<std::uint16_t>(bits), static_cast<std::uint16_t>(bits >> 16)});
+  };
+  const float2 high = values(pair.high);
+  const float2 low = values(pair.low);
+  return {high.x + low.x, high.y + low.y};
+}
+
 // A chunk of V. Each group of 8 rows is four 8×8 matrices, whose rows are V's columns.
 struct VChunk {
   using Part = uint4[4][32];
@@ -32,17 +42,16 @@ struct VChunk {
     reinterpret_cast<unsigned*>(words[0][group])[32 * c + lane()] = pair.high;
     reinterpret_cast<unsigned*>(words[1][group])[32 * c + lane()] = pair.low;
   }
+
+  [[nodiscard]] __device__ __forceinline__ Halves get(int group, int c) const {
+    return {reinterpret_cast<const unsigned*>(words[0][group])[32 * c + lane()],
+            reinterpret_cast<const unsigned*>(words[1][group])[32 * c + lane()]};
+  }
 };
 
 // words[part][4·j + t] holds rows 8·c + 2·t and the next of column j, for c = 0 to 3.
 struct TFactor {
   uint4 words[2][128];
-
-  // Rows 8·c + 2·t and the next of one column.
-  __device__ __forceinline__ void put(int column, int c, int t, Halves pair) {
-    reinterpret_cast<unsigned*>(&words[0][4 * column + t])[c] = pair.high;
-    reinterpret_cast<unsigned*>(&words[1][4 * column + t])[c] = pair.low;
-  }
 
   // A lane's share of columns 8·group to 8·group + 7, of T or of Tᵀ, as a right operand.
   template <bool kTransposed>
@@ -62,11 +71,10 @@ struct TFactor {
 };
 
 // Writes chunk k of finished rows. On the diagonal, V has ones and zeros where the rows hold R.
-template <int kChunks>
-__device__ __forceinline__ void write_v(const Rows<kChunks>& rows, int k, bool diagonal,
-                                        VChunk& to) {
+template <bool kDiagonal, int kChunks>
+__device__ __forceinline__ void write_v(const Rows<kChunks>& rows, int k, VChunk& to) {
   const auto v = [&](int c, int i) {
-    const int below = diagonal ? rows.row(i) - (8 * c + lane() / 4) : 1;
+    const int below = kDiagonal ? rows.row(i) - (8 * c + lane() / 4) : 1;
     return kLift * (below > 0 ? rows.at[c][i] : below == 0 ? 1.0F : 0.0F);
   };
 #pragma unroll
