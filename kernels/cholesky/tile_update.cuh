@@ -4,13 +4,18 @@
 
 #include "../common/ptx_async_copy.cuh"
 #include "../common/ptx_ldmatrix.cuh"
+#include "../common/ptx_tma.cuh"
+#include "../common/ptx_wgmma.cuh"
+#include "../common/swizzle.cuh"
+#include "../common/target.cuh"
 #include "square.cuh"
 #include "tile_order.cuh"
 #include "tile_workspace.cuh"
 
 namespace cholesky::tiled {
 
-// A tile in fp16. Its rows lie in the instruction's order, and their 16-byte chunks are swizzled.
+// A tile in fp16. Its rows lie in the instruction's order, and their 16-byte chunks are swizzled
+// as wgmma wants them.
 struct SharedTile {
   uint4 chunks[kTile][8];
 
@@ -34,6 +39,15 @@ struct SharedTile {
     return kFirstOperand ? Halves{{w.x, w.z}, {w.y, w.w}} : Halves{{w.x, w.y}, {w.z, w.w}};
   }
 };
+
+// Starts sums += x·yᵀ, by the whole block. Its sums lie as those of a row of patches do.
+__device__ __forceinline__ void start_product(float (&sums)[kTile / 2], const SharedTile& x,
+                                              const SharedTile& y) {
+#pragma unroll
+  for (unsigned bytes = 0; bytes < sizeof x.chunks[0]; bytes += kPatch * sizeof(__half))
+    ptx::wgmma_f16(sums, ptx::tile_after(ptx::swizzled_tile(&x), bytes),
+                   ptx::tile_after(ptx::swizzled_tile(&y), bytes));
+}
 
 template <bool kSplit>
 struct Planes {
@@ -79,21 +93,59 @@ struct Pipeline {
     };
 #pragma unroll
     for (int slot = 0; slot < Config::kStages - 1; ++slot) fetch(first + slot, slot);
+    turn_sign(tile);
     int slot = 0;
     int spare = Config::kStages - 1;
 #pragma unroll 1
     for (int col = first; col < end; ++col) {
       ptx::wait_for_copies<Config::kStages - 2>();
+      if constexpr (common::kHasWgmma) ptx::fence_async_proxy();
       __syncthreads();  // this stage is whole, and the spare one is no longer read
-      fetch(col + Config::kStages - 1, spare);
-      update(tile, stages[slot], warp);
+      if constexpr (common::kHasWgmma) {
+        update_together(tile, stages[slot], [&] { fetch(col + Config::kStages - 1, spare); });
+      } else {
+        fetch(col + Config::kStages - 1, spare);
+        update(tile, stages[slot], warp);
+      }
       if (task.leads) update(corner, stages[slot].own, warp);
       spare = slot;
       slot = slot + 1 == Config::kStages ? 0 : slot + 1;
     }
+    turn_sign(tile);
   }
 
  private:
+  // Plain wgmmas add straight into the tile, so it is negated while they do.
+  static __device__ __forceinline__ void turn_sign(Patch (&tile)[kWarps]) {
+    if constexpr (common::kHasWgmma && !Config::kSplit) {
+#pragma unroll
+      for (int m = 0; m < kWarps; ++m) tile[m] = tile[m] * -1;
+    }
+  }
+
+  template <class Meanwhile>
+  static __device__ __forceinline__ void update_together(Patch (&tile)[kWarps], const Stage& stage,
+                                                         const Meanwhile& meanwhile) {
+    auto& values = reinterpret_cast<float (&)[kTile / 2]>(tile);
+    float apart[kTile / 2]{};
+    auto& sums = Config::kSplit ? apart : values;
+    ptx::pin(sums);
+    ptx::wgmma_fence();
+    if constexpr (Config::kSplit) {
+      start_product(sums, stage.own.planes[0], stage.other.planes[1]);
+      start_product(sums, stage.own.planes[1], stage.other.planes[0]);
+    }
+    start_product(sums, stage.own.planes[0], stage.other.planes[0]);
+    ptx::wgmma_commit();
+    meanwhile();
+    ptx::wgmma_wait<0>();
+    ptx::pin(sums);
+    if constexpr (Config::kSplit) {
+#pragma unroll
+      for (int i = 0; i < kTile / 2; ++i) values[i] -= apart[i];
+    }
+  }
+
   static __device__ __forceinline__ void update(Patch (&tile)[kWarps], const Stage& stage,
                                                 int warp) {
 #pragma unroll

@@ -18,4 +18,11 @@ constexpr int kOldestTarget = 900;  // for tools that read the code without nvcc
 // Clusters, bulk copies, and launches that start before the one before has ended.
 constexpr bool kHasHopperFeatures = kOldestTarget >= 900;
 
+// For device code only, since it may differ among the targets of one build.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || !defined(__CUDACC__)
+constexpr bool kHasWgmma = true;
+#else
+constexpr bool kHasWgmma = false;
+#endif
+
 }  // namespace common
