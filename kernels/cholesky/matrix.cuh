@@ -49,15 +49,22 @@ struct Matrix {
     return __ldg(a + std::int64_t{row} * n + col);
   }
 
-  // Tiles of a and l are touched once, so they stream past whatever else L2 holds.
-  [[nodiscard]] __device__ __forceinline__ float4 four_at(int row, int col) const {
-    if (kRagged) return {at(row, col), at(row, col + 1), at(row, col + 2), at(row, col + 3)};
-    return __ldcs(reinterpret_cast<const float4*>(a + std::int64_t{row} * n + col));
+  // Tiles of a and l are touched once, so they stream past whatever else L2 holds. `beyond` counts
+  // on from `col`. Given apart, it can become the instruction's own offset.
+  [[nodiscard]] __device__ __forceinline__ float4 four_at(int row, int col, int beyond = 0) const {
+    if constexpr (kRagged) {
+      col += beyond;
+      return {at(row, col), at(row, col + 1), at(row, col + 2), at(row, col + 3)};
+    } else {
+      return __ldcs(reinterpret_cast<const float4*>(a + (std::int64_t{row} * n + col) + beyond));
+    }
   }
 
-  __device__ __forceinline__ void store_four(int row, int col, float4 values) const {
-    float* to = l + std::int64_t{row} * n + col;
+  __device__ __forceinline__ void store_four(int row, int col, float4 values,
+                                             int beyond = 0) const {
+    float* to = l + (std::int64_t{row} * n + col) + beyond;
     if constexpr (kRagged) {
+      col += beyond;
       if (row >= n) return;
       if (col < n) to[0] = values.x;
       if (col + 1 < n) to[1] = values.y;
@@ -71,17 +78,25 @@ struct Matrix {
   // The sum of a row's magnitudes near the diagonal: a cheap lower bound on the matrix's norm.
   // Every lane calls it, and kLanes neighbours share a row. Of a symmetric matrix it reads past the
   // diagonal, which is cheaper than going down the column.
-  template <int kLanes>
+  template <int kLanes, int kLoadsAtOnce = 8>
   [[nodiscard]] __device__ __forceinline__ float row_magnitude(int row, bool is_symmetric) const {
     constexpr int kWindow = 1024;
     const int first = max(0, min(row - kWindow / 2, n - kWindow));
     const int end = row < n ? min(n, first + kWindow) : 0;
     float sum = 0;
-#pragma unroll 8
-    for (int col = first + lane_index() % kLanes; col < end; col += kLanes) {
-      const bool is_mirrored = !is_symmetric && col > row;
-      sum +=
-          fabsf(__ldg(a + std::int64_t{is_mirrored ? col : row} * n + (is_mirrored ? row : col)));
+#pragma unroll 1
+    for (int left = first + lane_index() % kLanes; left < end; left += kLanes * kLoadsAtOnce) {
+      float values[kLoadsAtOnce];
+#pragma unroll
+      for (int i = 0; i < kLoadsAtOnce; ++i) {
+        const int col = left + i * kLanes;
+        const bool is_mirrored = !is_symmetric && col > row;
+        const float* from =
+            a + std::int64_t{is_mirrored ? col : row} * n + (is_mirrored ? row : col);
+        values[i] = col < end ? __ldg(from) : 0;
+      }
+#pragma unroll
+      for (const float value : values) sum += fabsf(value);
     }
 #pragma unroll
     for (int step = 1; step < kLanes; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);

@@ -10,7 +10,7 @@ namespace cholesky::on_chip {
 
 template <int kWarps>
 struct Layout {
-  Square<kWarps, true> square;
+  Square<kWarps, SplitProducts, false> square;
   alignas(16) float scales[kWarps * kPatch];
 };
 
@@ -27,16 +27,21 @@ __device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRa
   strip.read(rows, warp);
   if (remedy.shifts) rows.shift(strip.diagonal, remedy);
   // The zeros go out while the block would otherwise only wait for memory.
-  for (int col = rows.first + kPatch; col < kSize; col += kPatch) rows.write_zeros(col);
+#pragma unroll
+  for (int k = 1; k < kWarps; ++k) {
+    if (k > warp) rows.write_zeros(0, k);
+  }
   Pivots& pivots = shared.square.pivots[warp];
   pivots.reset();
   if (thread < kSize) shared.scales[thread] = scale_for(diagonal);
   __syncthreads();
   strip.scale(rows, warp, shared.scales);
-  shared.square.factor(strip, warp, remedy,
-                       [&](int k, const Split&) { rows.write(k * kPatch, strip.left[k]); });
-  rows.write(rows.first, pivots.factor());
-  return within(split(pivots.inverse()).high, kMostGrowth);
+  shared.square.solve(strip, warp, remedy,
+                      [&](int k, const Patch& patch, const Split&) { rows.write(0, k, patch); });
+  pivots.compute(strip.diagonal);
+  shared.square.template hand_on<false>(warp);
+  rows.write(0, warp, pivots.factor());
+  return pivots.are_sound<true>();
 }
 
 // Out of line, so that the rare second attempt takes no registers from the first.

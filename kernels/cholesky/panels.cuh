@@ -89,9 +89,13 @@ void launch(const common::Device& device, cublasHandle_t blas, const Args& args,
         .end = std::min(first + panel_tiles, tiles),
         .group = work.tiled.batch,
         .launches_to_redo = static_cast<int>(common::ceil_div(tiles - first, panel_tiles)),
+        .has_few_rows = tiled::has_few_rows(work.tiled, first),
+        .tolerance = newton::tolerance_for(args.n),
         .sums = first > 0 ? work.sums : nullptr};
     if (first > 0) multiply<Config::kSplit>(blas, work, pass);
-    tiled::launch_pass<Config>(device, args, work.tiled, pass, Config::kBlocksPerSm);
+    tiled::launch_pass<Config>(
+        device, args, work.tiled, pass,
+        tiled::useful_blocks_per_sm(device.multiprocessors, work.tiled, pass));
   }
   tiled::launch_redo(device, args, work.tiled, policy);
 }

@@ -9,6 +9,7 @@
 
 #include <type_traits>
 
+#include "../common/ptx_ldmatrix.cuh"
 #include "../common/ptx_mma.cuh"
 #include "matrix.cuh"
 
@@ -30,6 +31,9 @@ __device__ __forceinline__ float4 operator*(float4 v, float s) {
 __device__ __forceinline__ float4 operator*(float4 v, float4 w) {
   return {v.x * w.x, v.y * w.y, v.z * w.z, v.w * w.w};
 }
+__device__ __forceinline__ float4 operator+(float4 v, float4 w) {
+  return {v.x + w.x, v.y + w.y, v.z + w.z, v.w + w.w};
+}
 __device__ __forceinline__ float4 operator-(float4 v, float4 w) {
   return {v.x - w.x, v.y - w.y, v.z - w.z, v.w - w.w};
 }
@@ -40,6 +44,13 @@ struct Patch {
 
   static __device__ __forceinline__ Patch of_rows(float4 top, float4 bottom) {
     return {{top.x, top.y, bottom.x, bottom.y}, {top.z, top.w, bottom.z, bottom.w}};
+  }
+  static __device__ __forceinline__ Patch triangular(float below, float diagonal) {
+    const auto four = [&](int row) {
+      const auto at = [&](int col) { return col < row ? below : col == row ? diagonal : 0; };
+      return float4{at(first_col()), at(first_col() + 1), at(first_col() + 2), at(first_col() + 3)};
+    };
+    return of_rows(four(top_row()), four(bottom_row()));
   }
   static __device__ __forceinline__ Patch load(const float* corner, std::int64_t stride) {
     return of_rows(*reinterpret_cast<const float4*>(corner + top_row() * stride + first_col()),
@@ -58,6 +69,9 @@ struct Patch {
     return {left.z, left.w, right.z, right.w};
   }
   __device__ __forceinline__ Patch operator*(float s) const { return {left * s, right * s}; }
+  __device__ __forceinline__ Patch operator+(const Patch& other) const {
+    return {left + other.left, right + other.right};
+  }
   __device__ __forceinline__ Patch operator-(const Patch& other) const {
     return {left - other.left, right - other.right};
   }
@@ -91,27 +105,17 @@ __device__ __forceinline__ Split split(const Patch& patch) {
   return parts;
 }
 
-// The reverse of split().
-__device__ __forceinline__ Patch joined(const Split& parts) {
+// The values that an operand stands for.
+__device__ __forceinline__ Patch joined(const Halves& patch) {
   const auto four = [](uint2 words) {
     const float2 first = __half22float2(reinterpret_cast<const __half2&>(words.x));
     const float2 second = __half22float2(reinterpret_cast<const __half2&>(words.y));
     return float4{first.x, first.y, second.x, second.y};
   };
-  const auto whole = [&](const Halves& part) {
-    return Patch::of_rows(four(part.top), four(part.bottom));
-  };
-  return whole(parts.high) - whole(parts.low) * -1;
+  return Patch::of_rows(four(patch.top), four(patch.bottom));
 }
-
-// The values of a patch's fp16 copy.
-__device__ __forceinline__ Patch rounded(const Patch& patch) {
-  const auto four = [](float4 v) {
-    const float2 first = __half22float2(__floats2half2_rn(v.x, v.y));
-    const float2 second = __half22float2(__floats2half2_rn(v.z, v.w));
-    return float4{first.x, first.y, second.x, second.y};
-  };
-  return {four(patch.left), four(patch.right)};
+__device__ __forceinline__ Patch joined(const Split& parts) {
+  return joined(parts.high) + joined(parts.low);
 }
 
 // A patch as the operand of a plain or of a split product.
@@ -127,22 +131,43 @@ __device__ __forceinline__ Operand<kSplit> operand(const Patch& patch) {
   }
 }
 
-// Whether no value of the patch is larger than this, or NaN.
-__device__ __forceinline__ bool within(const Halves& patch, float limit) {
-  const auto pair_within = [&](unsigned pair) {
-    return __hble2(__habs2(reinterpret_cast<const __half2&>(pair)), __float2half2_rn(limit));
+// Whether none of this lane's values is larger than the limit, or NaN.
+__device__ __forceinline__ bool lane_is_within(const Halves& patch, float limit) {
+  const auto larger = [](uint2 pairs) {
+    return __hmax2_nan(__habs2(reinterpret_cast<const __half2&>(pairs.x)),
+                       __habs2(reinterpret_cast<const __half2&>(pairs.y)));
   };
-  return __all_sync(kAllLanes, pair_within(patch.top.x) && pair_within(patch.top.y) &&
-                                   pair_within(patch.bottom.x) && pair_within(patch.bottom.y));
+  const __half2 largest = __hmax2_nan(larger(patch.top), larger(patch.bottom));
+  return __hle(__hmax_nan(largest.x, largest.y), __float2half_rn(limit));
 }
 
-// An operand in shared memory.
+__device__ __forceinline__ bool within(const Halves& patch, float limit) {
+  return __all_sync(kAllLanes, lane_is_within(patch, limit));
+}
+
+// The two sides of a product want their registers in different orders.
+enum class Side { kFirst, kSecond };
+
+// An operand in shared memory, laid out so that one instruction loads it for either side. A barrier
+// must come between put() and get().
 template <class Value>
 struct Shared {
-  Halves lanes[32];
+  alignas(16) unsigned words[4][32];
 
-  __device__ __forceinline__ void put(const Halves& patch) { lanes[lane_index()] = patch; }
-  [[nodiscard]] __device__ __forceinline__ Halves get() const { return lanes[lane_index()]; }
+  __device__ __forceinline__ void put(const Halves& patch) {
+    words[0][lane_index()] = patch.top.x;
+    words[1][lane_index()] = patch.top.y;
+    words[2][lane_index()] = patch.bottom.x;
+    words[3][lane_index()] = patch.bottom.y;
+  }
+
+  template <Side kSide = Side::kSecond>
+  [[nodiscard]] __device__ __forceinline__ Halves get() const {
+    const int quarter = lane_index() / 8;
+    const int word = kSide == Side::kFirst ? quarter % 2 * 2 + quarter / 2 : quarter;
+    const uint4 w = ptx::load_matrices(&words[word][lane_index() % 8 * 4]);
+    return kSide == Side::kFirst ? Halves{{w.x, w.z}, {w.y, w.w}} : Halves{{w.x, w.y}, {w.z, w.w}};
+  }
 };
 
 template <>
@@ -154,7 +179,11 @@ struct Shared<Split> {
     high.put(patch.high);
     low.put(patch.low);
   }
-  [[nodiscard]] __device__ __forceinline__ Split get() const { return {high.get(), low.get()}; }
+
+  template <Side kSide = Side::kSecond>
+  [[nodiscard]] __device__ __forceinline__ Split get() const {
+    return {high.get<kSide>(), low.get<kSide>()};
+  }
 };
 
 // sums += x·yᵀ
@@ -166,10 +195,14 @@ __device__ __forceinline__ void add_product(Patch& sums, const Halves& x, const 
 // x·yᵀ. Tensor cores truncate their sums, so this starts from zero and adds the large term last.
 __device__ __forceinline__ Patch product(const Split& x, const Split& y) {
   Patch sums{};
-  add_product(sums, x.high, y.low);
   add_product(sums, x.low, y.high);
+  add_product(sums, x.high, y.low);
   add_product(sums, x.high, y.high);
   return sums;
+}
+
+__device__ __forceinline__ void add_product(Patch& sums, const Split& x, const Split& y) {
+  sums = sums + product(x, y);
 }
 
 // from -= x·yᵀ

@@ -47,7 +47,7 @@ class Plan {
     if (args.n <= 32) return in_registers::launch<UpTo32>(args, policy);
     if (args.n <= 64) return on_chip::launch<UpTo64>(args, policy);
     if (args.n <= 128) return on_chip::launch<UpTo128>(args, policy);
-    if (args.n < kSmallestPlain) return tiled::launch<tiled::SplitProducts>(device_, args, policy);
+    if (args.n < kSmallestPlain) return tiled::launch<SplitProducts>(device_, args, policy);
     if (args.n <= kLargestTiled) return tiled::launch<Products>(device_, args, policy);
     panels::launch<Products>(device_, blas_.get(), args, panel_tiles(args.n), policy);
   }

@@ -34,10 +34,18 @@ struct Rows {
         top_scale(scale_for(whole.at(first_row + top_row(), first_row + top_row()))),
         bottom_scale(scale_for(whole.at(first_row + bottom_row(), first_row + bottom_row()))) {}
 
-  // Reading is apart from scaling so that all of a warp's loads can be in flight at once.
-  [[nodiscard]] __device__ __forceinline__ Patch read(int col) const {
-    return Patch::of_rows(matrix.four_at(first + top_row(), col + first_col()),
-                          matrix.four_at(first + bottom_row(), col + first_col()));
+  // With the scales of all rows at hand.
+  __device__ __forceinline__ Rows(const Matrix<kRagged>& whole, int first_row, const float* scales)
+      : matrix(whole),
+        first(first_row),
+        top_scale(scales[first_row + top_row()]),
+        bottom_scale(scales[first_row + bottom_row()]) {}
+
+  // Patch k from this column on. Reading is apart from scaling so that all of a warp's loads can be
+  // in flight at once.
+  [[nodiscard]] __device__ __forceinline__ Patch read(int col, int k = 0) const {
+    return Patch::of_rows(matrix.four_at(first + top_row(), col + first_col(), k * kPatch),
+                          matrix.four_at(first + bottom_row(), col + first_col(), k * kPatch));
   }
 
   __device__ __forceinline__ void scale(Patch& patch, const float* col_scales) const {
@@ -57,16 +65,17 @@ struct Rows {
     diagonal = Patch::of_rows(top, raised(diagonal.bottom(), bottom_row()));
   }
 
-  __device__ __forceinline__ void write(int col, const Patch& scaled) const {
-    matrix.store_four(first + top_row(), col + first_col(),
-                      scaled.top() * inverse_of_scale(top_scale));
-    matrix.store_four(first + bottom_row(), col + first_col(),
-                      scaled.bottom() * inverse_of_scale(bottom_scale));
+  __device__ __forceinline__ void write(int col, int k, const Patch& scaled) const {
+    store(col, k, scaled.top() * inverse_of_scale(top_scale),
+          scaled.bottom() * inverse_of_scale(bottom_scale));
   }
 
-  __device__ __forceinline__ void write_zeros(int col) const {
-    matrix.store_four(first + top_row(), col + first_col(), {});
-    matrix.store_four(first + bottom_row(), col + first_col(), {});
+  __device__ __forceinline__ void write_zeros(int col, int k) const { store(col, k, {}, {}); }
+
+ private:
+  __device__ __forceinline__ void store(int col, int k, float4 top, float4 bottom) const {
+    matrix.store_four(first + top_row(), col + first_col(), top, k * kPatch);
+    matrix.store_four(first + bottom_row(), col + first_col(), bottom, k * kPatch);
   }
 };
 

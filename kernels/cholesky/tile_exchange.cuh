@@ -2,7 +2,9 @@
 // the chain of pivots, so it is one store and one load.
 #pragma once
 
+#include "../common/ptx_prefetch.cuh"
 #include "tile_workspace.cuh"
+#include "trsm.cuh"
 
 namespace cholesky::tiled {
 
@@ -22,71 +24,94 @@ __device__ __forceinline__ void publish(StampedOperand& stamped, const Split& pa
   ptx::store_whole(&stamped.parts[2][lane], {low.bottom.x, low.bottom.y, stamp, stamp});
 }
 
-// A warp's copy of an operand. A request is apart from its receipt, so that several travel at once.
+// A lane's copy of an operand. Loading is apart from checking, so that several travel at once.
 template <bool kSplit>
 struct PendingOperand {
   static constexpr int kParts = kSplit ? 3 : 2;
 
-  bool awaited = true;
-  uint4 parts[kParts] = {};
+  uint4 parts[kParts] = {};  // or the compiler takes them to be in use from the kernel's start
 
   __device__ __forceinline__ void request(const StampedOperand& stamped) {
 #pragma unroll
-    for (int i = 0; i < kParts; ++i) {
-      if (awaited) parts[i] = ptx::load_whole(&stamped.parts[i][lane_index()]);
-    }
+    for (int i = 0; i < kParts; ++i) parts[i] = ptx::load_whole(&stamped.parts[i][lane_index()]);
   }
 
-  __device__ __forceinline__ void receive(Shared<Operand<kSplit>>& to, Stamp stamp) {
-    if (!awaited) return;
-    bool is_current =
-        kSplit ? parts[kParts - 1].z == stamp : parts[1].y == stamp && parts[1].z == stamp;
+  // Zero if all of it bears this stamp.
+  [[nodiscard]] __device__ __forceinline__ unsigned mismatch(Stamp stamp) const {
+    unsigned bits = parts[kParts - 1].z ^ stamp;
+    if (!kSplit) bits |= parts[1].y ^ stamp;
 #pragma unroll
-    for (const uint4& part : parts) is_current = is_current && part.w == stamp;
-    awaited = !__all_sync(kAllLanes, is_current);
+    for (const uint4& part : parts) bits |= part.w ^ stamp;
+    return bits;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Operand<kSplit> value() const {
     const Halves high{{parts[0].x, parts[0].y}, {parts[0].z, parts[1].x}};
     if constexpr (kSplit) {
-      to.put({high, {{parts[1].y, parts[1].z}, {parts[2].x, parts[2].y}}});
+      return {high, {{parts[1].y, parts[1].z}, {parts[2].x, parts[2].y}}};
     } else {
-      to.put(high);
+      return high;
     }
   }
 };
 
-// A DiagonalTile's contents in shared memory.
+// A first look for lines that nobody has written yet would go all the way to memory.
+__device__ __forceinline__ void prefetch(const DiagonalTile& tile) {
+  constexpr unsigned kLine = 128;
+#pragma unroll
+  for (unsigned first = 0; first < sizeof tile; first += kLine * kThreads) {
+    const unsigned at = first + kLine * threadIdx.x;
+    if (at < sizeof tile) ptx::prefetch_line(reinterpret_cast<const char*>(&tile) + at);
+  }
+}
+
+// Asks again until the operand, which has been asked for once, has come.
+__device__ __forceinline__ Split await(PendingOperand<true>& pending, const StampedOperand& from,
+                                       Stamp stamp) {
+  while (__any_sync(kAllLanes, pending.mismatch(stamp) != 0)) pending.request(from);
+  return pending.value();
+}
+
+// All but the last column of a DiagonalTile's patches, in shared memory. They are published while
+// the last patch is still being factored, so the solve can begin before it is done.
 template <bool kSplit>
 struct SolveOperands {
   Shared<Operand<kSplit>> below[DiagonalTile::kBelow];
-  Shared<Split> inverses[kWarps];
-  Shared<Split> factors[kWarps];
+  Shared<Split> inverses[kWarps - 1];
 
-  // Returns when all of it has come. An urgent block asks again and again for what is missing. The
-  // others spare L2: one thread watches the operand that is written last.
-  __device__ __forceinline__ void collect(const DiagonalTile& tile, Stamp stamp, int warp,
+  // Returns when all of it has come, and says whether the inverses may do without refinement. An
+  // urgent block asks again and again. The others spare L2, and watch a word that is written later.
+  __device__ __forceinline__ bool collect(const DiagonalTile& tile, Stamp stamp, int warp,
                                           bool urgent) {
-    const int second = min(warp + kWarps, DiagonalTile::kBelow - 1);
-    PendingOperand<kSplit> first_below;
-    PendingOperand<kSplit> second_below{.awaited = second == warp + kWarps};
-    PendingOperand<true> inverse;
-    PendingOperand<true> factor{.awaited = kSplit};
-    while (true) {
-      inverse.request(tile.inverses[warp]);
-      first_below.request(tile.below[warp]);
-      second_below.request(tile.below[second]);
-      factor.request(tile.factors[warp]);
-      inverse.receive(inverses[warp], stamp);
-      first_below.receive(below[warp], stamp);
-      second_below.receive(below[second], stamp);
-      factor.receive(factors[warp], stamp);
-      const bool missing =
-          inverse.awaited || first_below.awaited || second_below.awaited || factor.awaited;
-      if (urgent && missing) continue;
-      if (__syncthreads_or(missing) == 0) return;
-      if (threadIdx.x == 0) {
-        while (ptx::load_whole(tile.inverses[kWarps - 1].parts[2]).w != stamp) __nanosleep(kNapNs);
-      }
-      __syncthreads();
+    PendingOperand<true> inverse{};
+    while (warp + 1 < kWarps && !try_column(inverse, tile, stamp, warp)) {
+      while (!urgent && ptx::load_whole(tile.inverses[warp + 1].parts[2]).w != stamp)
+        __nanosleep(kNapNs);
     }
+    if constexpr (kSplit)
+      return __syncthreads_and(lane_is_within(inverse.value().high, kMildGrowth)) != 0;
+    __syncthreads();
+    return true;
+  }
+
+ private:
+  __device__ __forceinline__ bool try_column(PendingOperand<true>& inverse,
+                                             const DiagonalTile& tile, Stamp stamp, int col) {
+    PendingOperand<kSplit> patches[kWarps]{};
+    inverse.request(tile.inverses[col]);
+#pragma unroll
+    for (int row = 1; row < kWarps; ++row) {
+      if (row > col) patches[row].request(tile.below[DiagonalTile::index(row, col)]);
+    }
+    unsigned mismatch = inverse.mismatch(stamp);
+    inverses[col].put(inverse.value());
+#pragma unroll
+    for (int row = 1; row < kWarps; ++row) {
+      if (row <= col) continue;
+      mismatch |= patches[row].mismatch(stamp);
+      below[DiagonalTile::index(row, col)].put(patches[row].value());
+    }
+    return __all_sync(kAllLanes, mismatch == 0);
   }
 };
 

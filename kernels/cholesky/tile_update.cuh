@@ -14,6 +14,9 @@
 
 namespace cholesky::tiled {
 
+// A lane's values from one row of two neighbouring patches, as the factor's copy keeps them.
+__device__ __forceinline__ uint4 interleaved(uint2 x, uint2 y) { return {x.x, x.y, y.x, y.y}; }
+
 // A tile in fp16. Its rows lie in the instruction's order, and their 16-byte chunks are swizzled
 // as wgmma wants them.
 struct SharedTile {
@@ -28,7 +31,14 @@ struct SharedTile {
       ptx::copy_async(&chunks[top + position][chunk ^ position % 8], from + top * stride);
   }
 
-  // The two sides of a product want their registers in different orders.
+  // Patches `col` and the next of a row of patches, where fetch() would put them.
+  __device__ __forceinline__ void put(int row, int col, const Halves& x, const Halves& y) {
+    const int position = lane_index() / 4;
+    const int chunk = (2 * col + lane_index() % 4) ^ position;
+    chunks[row * kPatch + position][chunk] = interleaved(x.top, y.top);
+    chunks[row * kPatch + position + 8][chunk] = interleaved(x.bottom, y.bottom);
+  }
+
   template <bool kFirstOperand>
   [[nodiscard]] __device__ __forceinline__ Halves patch(int row, int col) const {
     const int lane = lane_index();
@@ -69,19 +79,89 @@ struct Planes {
   }
 };
 
+template <bool kSplit>
+struct Stage {
+  Planes<kSplit> own;
+  Planes<kSplit> other;
+};
+
+// sums += x·yᵀ, by the whole block. Calls meanwhile() once.
+template <bool kSplit, class Meanwhile>
+__device__ __forceinline__ void add_product(Patch (&sums)[kWarps], const Planes<kSplit>& x,
+                                            const Planes<kSplit>& y, int warp,
+                                            const Meanwhile& meanwhile) {
+  if constexpr (common::kHasWgmma) {
+    auto& values = reinterpret_cast<float (&)[kTile / 2]>(sums);
+    float apart[kTile / 2]{};  // see product()
+    auto& accumulators = kSplit ? apart : values;
+    ptx::pin(accumulators);
+    ptx::wgmma_fence();
+    if constexpr (kSplit) {
+      start_product(accumulators, x.planes[0], y.planes[1]);
+      start_product(accumulators, x.planes[1], y.planes[0]);
+    }
+    start_product(accumulators, x.planes[0], y.planes[0]);
+    ptx::wgmma_commit();
+    meanwhile();
+    ptx::wgmma_wait<0>();
+    ptx::pin(accumulators);
+    if constexpr (kSplit) {
+#pragma unroll
+      for (int i = 0; i < kTile / 2; ++i) values[i] += apart[i];
+    }
+  } else {
+    meanwhile();
+    Patch large[kWarps]{};
+    Patch small[kWarps]{};
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      const auto left = x.template patch<true>(warp, k);
+#pragma unroll
+      for (int m = 0; m < kWarps; ++m) {
+        const auto right = y.template patch<false>(m, k);
+        if constexpr (kSplit) {
+          add_product(small[m], left.low, right.high);
+          add_product(large[m], left.high, right.high);
+          add_product(small[m], left.high, right.low);
+        } else {
+          add_product(sums[m], left, right);
+        }
+      }
+    }
+    if constexpr (kSplit) {
+#pragma unroll
+      for (int m = 0; m < kWarps; ++m) sums[m] = sums[m] + (large[m] + small[m]);
+    }
+  }
+}
+
+// A task's tiles until they are solved. They are negated, since tensor cores only add.
+struct Accumulators {
+  Patch tile[kWarps];
+  Patch corner[kWarps];  // whole: the patches above the diagonal cost less than leaving them out
+
+  [[nodiscard]] __device__ __forceinline__ Strip<kWarps> corner_strip(int warp) const {
+    Strip<kWarps> strip{};
+#pragma unroll
+    for (int k = 0; k < kWarps; ++k) {
+      if (k < kWarps - 1) strip.left[k] = corner[k] * -1;
+      if (k == 0 || k == warp) strip.diagonal = corner[k] * -1;
+    }
+    return strip;
+  }
+};
+
 template <class Config>
 struct Pipeline {
-  struct Stage {
-    Planes<Config::kSplit> own;
-    Planes<Config::kSplit> other;
-  };
-  Stage stages[Config::kStages];
+  static constexpr int kStages = 3;
+
+  Stage<Config::kSplit> stages[kStages];
 
   // Takes in the columns of tiles [first, end), which must be finished in both rows. The stages
-  // must be free on entry, and are still being read on return.
-  __device__ __forceinline__ void run(Patch (&tile)[kWarps], Strip<kWarps>& corner,
-                                      const Workspace& work, const Task& task, int warp, int first,
-                                      int end) {
+  // must be free on entry, and are still being read on return. If `is_staged`, there is one column,
+  // and each warp has put its part in the first stage.
+  __device__ __forceinline__ void run(Accumulators& sums, const Workspace& work, const Task& task,
+                                      int warp, int first, int end, bool is_staged) {
     const std::int64_t own = (task.matrix * work.size() + task.row * kTile) * work.size();
     const std::int64_t other = (task.matrix * work.size() + task.col * kTile) * work.size();
     const auto fetch = [&](int col, int slot) {
@@ -91,82 +171,23 @@ struct Pipeline {
       }
       ptx::commit_copies();
     };
+    if (!is_staged) {
 #pragma unroll
-    for (int slot = 0; slot < Config::kStages - 1; ++slot) fetch(first + slot, slot);
-    turn_sign(tile);
+      for (int slot = 0; slot < kStages - 1; ++slot) fetch(first + slot, slot);
+    }
     int slot = 0;
-    int spare = Config::kStages - 1;
+    int spare = kStages - 1;
 #pragma unroll 1
     for (int col = first; col < end; ++col) {
-      ptx::wait_for_copies<Config::kStages - 2>();
+      ptx::wait_for_copies<kStages - 2>();
       if constexpr (common::kHasWgmma) ptx::fence_async_proxy();
       __syncthreads();  // this stage is whole, and the spare one is no longer read
-      if constexpr (common::kHasWgmma) {
-        update_together(tile, stages[slot], [&] { fetch(col + Config::kStages - 1, spare); });
-      } else {
-        fetch(col + Config::kStages - 1, spare);
-        update(tile, stages[slot], warp);
-      }
-      if (task.leads) update(corner, stages[slot].own, warp);
+      const auto& stage = stages[slot];
+      add_product(sums.tile, stage.own, stage.other, warp,
+                  [&] { fetch(col + kStages - 1, spare); });
+      if (task.leads) add_product(sums.corner, stage.own, stage.own, warp, [] {});
       spare = slot;
-      slot = slot + 1 == Config::kStages ? 0 : slot + 1;
-    }
-    turn_sign(tile);
-  }
-
- private:
-  // Plain wgmmas add straight into the tile, so it is negated while they do.
-  static __device__ __forceinline__ void turn_sign(Patch (&tile)[kWarps]) {
-    if constexpr (common::kHasWgmma && !Config::kSplit) {
-#pragma unroll
-      for (int m = 0; m < kWarps; ++m) tile[m] = tile[m] * -1;
-    }
-  }
-
-  template <class Meanwhile>
-  static __device__ __forceinline__ void update_together(Patch (&tile)[kWarps], const Stage& stage,
-                                                         const Meanwhile& meanwhile) {
-    auto& values = reinterpret_cast<float (&)[kTile / 2]>(tile);
-    float apart[kTile / 2]{};
-    auto& sums = Config::kSplit ? apart : values;
-    ptx::pin(sums);
-    ptx::wgmma_fence();
-    if constexpr (Config::kSplit) {
-      start_product(sums, stage.own.planes[0], stage.other.planes[1]);
-      start_product(sums, stage.own.planes[1], stage.other.planes[0]);
-    }
-    start_product(sums, stage.own.planes[0], stage.other.planes[0]);
-    ptx::wgmma_commit();
-    meanwhile();
-    ptx::wgmma_wait<0>();
-    ptx::pin(sums);
-    if constexpr (Config::kSplit) {
-#pragma unroll
-      for (int i = 0; i < kTile / 2; ++i) values[i] -= apart[i];
-    }
-  }
-
-  static __device__ __forceinline__ void update(Patch (&tile)[kWarps], const Stage& stage,
-                                                int warp) {
-#pragma unroll
-    for (int k = 0; k < kWarps; ++k) {
-      const auto x = stage.own.template patch<true>(warp, k);
-#pragma unroll
-      for (int m = 0; m < kWarps; ++m)
-        subtract_product(tile[m], x, stage.other.template patch<false>(m, k));
-    }
-  }
-
-  static __device__ __forceinline__ void update(Strip<kWarps>& corner,
-                                                const Planes<Config::kSplit>& own, int warp) {
-#pragma unroll
-    for (int k = 0; k < kWarps; ++k) {
-      const auto x = own.template patch<true>(warp, k);
-      subtract_product(corner.diagonal, x, x);
-      // Patches above the diagonal are not used, but cost less than branching round them.
-#pragma unroll
-      for (int m = 0; m < kWarps - 1; ++m)
-        subtract_product(corner.left[m], x, own.template patch<false>(m, k));
+      slot = slot + 1 == kStages ? 0 : slot + 1;
     }
   }
 };

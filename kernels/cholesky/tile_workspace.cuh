@@ -1,6 +1,8 @@
 // What the tiled regime keeps in global memory.
 #pragma once
 
+#include <algorithm>
+
 #include "../common/carver.cuh"
 #include "patch.cuh"
 #include "stamps.cuh"
@@ -29,6 +31,15 @@ struct DiagonalTile {
   StampedOperand factors[kWarps];
 };
 
+// The newest tile of a row, for the tasks of the next column. Each operand holds two neighbouring
+// patches in fp16.
+struct Relay {
+  StampedOperand pairs[kWarps][2];
+};
+
+// With no more rows of tiles than this under way, tasks spend their time waiting for one another.
+constexpr int kFewRows = 64;
+
 struct Workspace {
   Workspace(const Shape& shape, common::Carver& carver)
       : batch(static_cast<int>(shape.batch)),
@@ -36,6 +47,7 @@ struct Workspace {
         marks{carver.take<Control>(1), carver.take<Stamp>(kRounds * shape.batch)},
         progress(carver.take<Progress>(shape.batch * tiles)),
         diagonal_tiles(carver.take<DiagonalTile>(shape.batch * tiles)),
+        relays(carver.take<Relay>(std::min<std::int64_t>(shape.batch * tiles, kFewRows))),
         high(carver.take<__half>(batch * size() * size())),
         low(carver.take<__half>(batch * size() * size())) {}
 
@@ -53,6 +65,7 @@ struct Workspace {
   Marks marks;
   Progress* progress;
   DiagonalTile* diagonal_tiles;
+  Relay* relays;  // for a pass with few rows
   // The scaled factor below the diagonal tiles, split, as [batch][size][size]. Each run of 32
   // columns is permuted, alike in every row, which a product of rows does not notice.
   __half* high;

@@ -16,48 +16,40 @@
 
 namespace cholesky::tiled {
 
-struct PlainProducts {
-  static constexpr bool kSplit = false, kSymmetric = false;
-  static constexpr int kStages = 3, kBlocksPerSm = 3;
-};
-struct PlainProductsOfSymmetric : PlainProducts {
-  static constexpr bool kSymmetric = true;
-};
-struct SplitProducts {
-  static constexpr bool kSplit = true, kSymmetric = false;
-  static constexpr int kStages = 3, kBlocksPerSm = 2;
-};
+template <class Config>
+constexpr int kBlocksPerSm = Config::kSplit ? 2 : 3;
 
 template <class Config, bool kRagged>
-__global__ __launch_bounds__(kThreads, Config::kBlocksPerSm) void factor(
+__global__ __launch_bounds__(kThreads, kBlocksPerSm<Config>) void factor(
     const Matrix<kRagged> all, const __grid_constant__ Workspace work,
-    const __grid_constant__ Pass pass) {
+    const __grid_constant__ Pass pass, const __grid_constant__ Order order) {
   auto& shared = ptx::dynamic_shared<Layout<Config>>();
   if constexpr (common::kHasHopperFeatures) {
     if (pass.launches_to_redo == 1) ptx::let_next_launch_start();
   }
-  draw_tickets(*work.marks.control, shared.ticket, pass.tickets(work.batch, work.tiles), 1,
+  if (Config::kIterates && warp_index() == 1) shared.masks.fill();
+  draw_tickets(*work.marks.control, shared.ticket, order.tickets, 1,
                [&](unsigned ticket, Stamp stamp) {
-                 const Task task = pass.task(ticket, work.batch, work.tiles);
+                 const Task task = order.task(ticket);
                  if (task.matrix < 0 || task.matrix >= work.batch) return __syncthreads();
                  TaskRunner<Config, kRagged>(shared, all, work, pass, task, stamp, Remedy{}).run();
                });
 }
 
 template <class Policy>
-__global__ __launch_bounds__(kThreads, SplitProducts::kBlocksPerSm) void redo(
+__global__ __launch_bounds__(kThreads, kBlocksPerSm<SplitProducts>) void redo(
     const Matrix<true> all, const __grid_constant__ Workspace work,
-    const __grid_constant__ Pass pass, const Policy policy) {
+    const __grid_constant__ Pass pass, const __grid_constant__ Order order, const Policy policy) {
   auto& shared = ptx::dynamic_shared<Layout<SplitProducts>>();
   const Marks& marks = work.marks;
   if constexpr (common::kHasHopperFeatures) ptx::wait_for_previous_launch();
   if (!marks.any()) return;
 
-  const unsigned per_round = pass.tickets(work.batch, work.tiles);
+  const unsigned per_round = order.tickets;
   const auto run = [&](unsigned ticket, Stamp first_stamp) {
     const unsigned round = ticket / per_round;
     marks.wait_to_start(round, per_round);
-    const Task task = pass.task(ticket % per_round, work.batch, work.tiles);
+    const Task task = order.task(ticket % per_round);
     const Stamp stamp = first_stamp + round;
     const Remedy remedy = policy.remedy().only_if(round == kLastRound);
     if (marks.has(round, task.matrix, work.batch, stamp))
@@ -79,38 +71,39 @@ __global__ __launch_bounds__(32) void report(const Matrix<true> all, const Marks
 }
 
 template <class Config>
-unsigned blocks_for(const common::Device& device, const Workspace& work, const Pass& pass,
-                    int wanted_per_sm) {
+unsigned blocks_for(const common::Device& device, const Order& order, int wanted_per_sm) {
   const int most_per_sm =
-      std::clamp(device.blocks_that_fit(sizeof(Layout<Config>)), 1, int{Config::kBlocksPerSm});
-  return std::min<unsigned>(pass.tickets(work.batch, work.tiles),
+      std::clamp(device.blocks_that_fit(sizeof(Layout<Config>)), 1, kBlocksPerSm<Config>);
+  return std::min<unsigned>(order.tickets,
                             device.multiprocessors * std::min(wanted_per_sm, most_per_sm));
 }
 
 template <class Config>
 void launch_pass(const common::Device& device, const Args& args, const Workspace& work,
                  const Pass& pass, int blocks_per_sm) {
-  const common::Launch launch{.grid = blocks_for<Config>(device, work, pass, blocks_per_sm),
+  const Order order(pass, work.batch, work.tiles);
+  const common::Launch launch{.grid = blocks_for<Config>(device, order, blocks_per_sm),
                               .threads = kThreads,
                               .shared_bytes = sizeof(Layout<Config>),
                               .stream = args.stream};
   if (args.n % kTile == 0)
-    return launch(factor<Config, false>, first_matrix<false>(args), work, pass);
-  launch(factor<Config, true>, first_matrix<true>(args), work, pass);
+    return launch(factor<Config, false>, first_matrix<false>(args), work, pass, order);
+  launch(factor<Config, true>, first_matrix<true>(args), work, pass, order);
 }
 
 template <class Policy>
 void launch_redo(const common::Device& device, const Args& args, const Workspace& work,
                  Policy policy) {
   const Pass pass{.end = work.tiles, .group = work.batch};
+  const Order order(pass, work.batch, work.tiles);
   // Waiting on the device hides most of the cost of a launch. Before Hopper, the stream waits.
   const common::Launch launch{
-      .grid = blocks_for<SplitProducts>(device, work, pass, SplitProducts::kBlocksPerSm),
+      .grid = blocks_for<SplitProducts>(device, order, kBlocksPerSm<SplitProducts>),
       .threads = kThreads,
       .shared_bytes = sizeof(Layout<SplitProducts>),
       .stream = args.stream,
       .starts_early = common::kHasHopperFeatures};
-  launch(redo<Policy>, first_matrix<true>(args), work, pass, policy);
+  launch(redo<Policy>, first_matrix<true>(args), work, pass, order, policy);
   if constexpr (Policy::kReports) {
     if (policy.info == nullptr && policy.shifted == nullptr) return;
     common::Launch{.grid = static_cast<unsigned>(work.batch), .threads = 32, .stream = args.stream}(
@@ -126,13 +119,18 @@ inline common::WorkspaceSize workspace_size(const Shape& shape) {
 
 // A neighbour slows the block that holds the chain of pivots, so an SM takes more blocks only as
 // the products to be done in each step of the chain call for them.
-inline int useful_blocks_per_sm(int multiprocessors, const Workspace& work) {
+inline int useful_blocks_per_sm(int multiprocessors, const Workspace& work, const Pass& pass) {
   constexpr std::int64_t kTilesPerBlock = 22;
-  constexpr int kMost = PlainProducts::kBlocksPerSm;
+  constexpr int kMost = kBlocksPerSm<PlainProducts>;
   if (work.batch > multiprocessors / 4) return kMost;
-  const std::int64_t tiles = std::int64_t{work.batch} * work.tiles * work.tiles;
+  const std::int64_t tiles =
+      std::int64_t{work.batch} * (work.tiles - pass.first) * (work.tiles - pass.first);
   return static_cast<int>(
       std::min<std::int64_t>(kMost, common::ceil_div(tiles, kTilesPerBlock * multiprocessors)));
+}
+
+inline bool has_few_rows(const Workspace& work, int first) {
+  return std::int64_t{work.batch} * (work.tiles - first) <= kFewRows;
 }
 
 // Staggered groups do best with about two tasks to an SM in each round, and only when most rounds
@@ -147,9 +145,13 @@ template <class Config, class Policy>
 void launch(const common::Device& device, const Args& args, Policy policy) {
   common::Carver carver(args.workspace);
   const Workspace work(args, carver);
-  Pass pass{.end = work.tiles, .launches_to_redo = 1};
+  Pass pass{.end = work.tiles,
+            .launches_to_redo = 1,
+            .has_few_rows = has_few_rows(work, 0),
+            .tolerance = newton::tolerance_for(args.n)};
   pass.group = useful_group(device.multiprocessors, work, pass);
-  launch_pass<Config>(device, args, work, pass, useful_blocks_per_sm(device.multiprocessors, work));
+  launch_pass<Config>(device, args, work, pass,
+                      useful_blocks_per_sm(device.multiprocessors, work, pass));
   launch_redo(device, args, work, policy);
 }
 

@@ -10,6 +10,10 @@ namespace cholesky {
 constexpr float kMildGrowth = 8;     // up to here, a product with the inverse is as good as a solve
 constexpr float kMostGrowth = 2048;  // past here, a pivot is no larger than its rounding error
 
+__device__ __forceinline__ bool is_mild(const Split& inverse) {
+  return within(inverse.high, kMildGrowth);
+}
+
 // A patch as a lane sees it: four columns of its top row and of its bottom row.
 struct LaneValues {
   float at[2][4];
@@ -52,16 +56,42 @@ __device__ __forceinline__ Patch substitute(const Patch& patch, const Split& fac
   return x.patch();
 }
 
-// The x for which x·factorᵀ = patch. An inverse loses accuracy as it grows; kRefine wins that back
-// with one step of refinement, and only then asks for the factor.
-template <bool kRefine, class GetFactor>
-__device__ __forceinline__ Patch solve(const Patch& patch, const Split& inverse, Remedy remedy,
-                                       const GetFactor& factor) {
-  if (remedy.substitutes && !within(inverse.high, kMildGrowth)) return substitute(patch, factor());
-  const Patch x = product(split(patch * (1 / kRowLength)), inverse);
-  if (!kRefine || within(inverse.high, kMildGrowth)) return x;
-  const Patch excess = product(split(x), factor()) - patch;
-  return x - product(split(excess * (1 / kRowLength)), inverse);
-}
+// A patch that is ready to be solved, so that the least is left to do when the inverse comes.
+struct Unsolved {
+  Patch patch;
+  Split parts;
+
+  __device__ __forceinline__ explicit Unsolved(const Patch& values)
+      : patch(values), parts(split(values * (1 / kRowLength))) {}
+
+  // The x for which x·factorᵀ = patch, if the inverse is mild.
+  template <bool kSplit>
+  [[nodiscard]] __device__ __forceinline__ Patch times(const Split& inverse) const {
+    if constexpr (kSplit) {
+      return product(parts, inverse);
+    } else {
+      // The result will be rounded, so the terms may come in the order in which they are ready.
+      Patch x{};
+      add_product(x, parts.high, inverse.high);
+      add_product(x, parts.high, inverse.low);
+      add_product(x, parts.low, inverse.high);
+      return x;
+    }
+  }
+
+  // The same for any inverse. One loses accuracy as it grows; split products win that back with a
+  // step of refinement, and only then ask for the factor.
+  template <bool kSplit, class GetInverse, class GetFactor>
+  [[nodiscard]] __device__ __forceinline__ Patch solve(const GetInverse& inverse, Remedy remedy,
+                                                       const GetFactor& factor) const {
+    const Split operand = inverse();
+    const Patch x = times<kSplit>(operand);
+    if (!kSplit || is_mild(operand)) return x;
+    if (remedy.substitutes) return substitute(patch, factor());
+    const Patch excess = product(split(x), factor()) - patch;
+    __syncwarp();  // has the inverse read again, which spares the usual path its registers
+    return x - Unsolved(excess).times<true>(inverse());
+  }
+};
 
 }  // namespace cholesky

@@ -16,6 +16,6 @@ std::size_t prepare(const podium::cholesky::Shape& shape) {
 }
 
 void custom_kernel(const podium::cholesky::Args& args) {
-  plan->run<cholesky::tiled::PlainProductsOfSymmetric>(args.a, args.l, args.workspace, args.stream,
-                                                       cholesky::AlwaysShift{});
+  plan->run<cholesky::PlainProductsOfSymmetric>(args.a, args.l, args.workspace, args.stream,
+                                                cholesky::AlwaysShift{});
 }

@@ -25,8 +25,8 @@ struct CholeskyState : detail::State {
     const Args args{{options.batch, options.n}, at.a, at.l, room, stream};
     if (options.n <= per_thread::kLargest) return per_thread::launch(args, report);
     if (options.n <= UpTo16::kSize) return in_registers::launch<UpTo16>(args, report);
-    if (options.fast) return plan.run<tiled::PlainProducts>(at.a, at.l, room, stream, report);
-    plan.run<tiled::SplitProducts>(at.a, at.l, room, stream, report);
+    if (options.fast) return plan.run<PlainProducts>(at.a, at.l, room, stream, report);
+    plan.run<SplitProducts>(at.a, at.l, room, stream, report);
   }
 
   Cholesky::Options options;

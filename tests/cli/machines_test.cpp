@@ -127,7 +127,7 @@ class OlderCard : public Workspace {
 
 TEST_F(OlderCard, CholeskyBuildsWithoutOverlappingLaunches) {
   expect_builds("cholesky", "/tiled.cuh",
-                "using namespace cholesky; tiled::launch<tiled::PlainProducts>("
+                "using namespace cholesky; tiled::launch<PlainProducts>("
                 "{}, {{args.batch, args.n}, args.a, args.l, args.workspace}, AlwaysShift{})");
 }
 

@@ -1,6 +1,7 @@
 // Host twins of the words that nvcc builds in. Every warp-wide one is taken to name all lanes.
 #pragma once
 
+#include <cuda_fp16.h>
 #include <cuda_runtime_api.h>
 #include <vector_functions.h>
 
@@ -87,6 +88,13 @@ inline unsigned long long atomicAdd(unsigned long long* to, unsigned long long v
 
 inline const void* __cluster_map_shared_rank(const void* pointer, unsigned rank) {
   return emulated::shared_at(pointer).in_rank(rank).plain(1);
+}
+
+inline __half2 __hfma2(__half2 x, __half2 y, __half2 z) {
+  const auto one = [](__half a, __half b, __half c) {
+    return __double2half(double{__half2float(a)} * __half2float(b) + __half2float(c));
+  };
+  return {one(x.x, y.x, z.x), one(x.y, y.y, z.y)};
 }
 
 inline int __float_as_int(float x) { return std::bit_cast<int>(x); }

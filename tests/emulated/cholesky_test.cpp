@@ -37,25 +37,31 @@ void expect_pass(int batch, int n, const std::string& more, unsigned seed) {
 }
 
 TEST(EmulatedCholesky, IsRightOnBothSidesOfEveryRegime) {
-  for (const int edge : {1, 32, 64, 128, 255}) {
+  for (const int edge : {1, 32, 64, 128, 255, 256}) {
     for (const int n : {edge, edge + 1}) expect_pass(n <= 32 ? 11 : 2, n, "family=dense", n);
   }
 }
 
 TEST(EmulatedCholesky, IsRightOnEveryFamily) {
   unsigned seed = 0;
-  for (const std::string family : {"diagonal", "spectrum", "lowrank", "rowscale", "tridiagonal"})
-    expect_pass(1, 260, "scale=1e-9,family=" + family, ++seed);
+  for (const std::string family : {"diagonal", "spectrum", "lowrank", "rowscale", "tridiagonal"}) {
+    for (const int n : {256, 260}) expect_pass(1, n, "scale=1e-9,family=" + family, ++seed);
+  }
 }
 
 // At cond 5 fp16 is not enough, and at cond 12 the matrix is singular in fp32 and needs the shift.
 TEST(EmulatedCholesky, FactorsHardMatricesAgain) {
-  for (const int n : {19, 64, 100}) expect_pass(3, n, "family=lowrank,cond=12", 1);
-  expect_pass(1, 256, "family=lowrank,cond=5", 1);
+  for (const int n : {19, 64, 100, 150}) expect_pass(3, n, "family=lowrank,cond=12", 1);
+  for (const int n : {256, 320}) expect_pass(1, n, "family=lowrank,cond=5", 1);
+  expect_pass(2, 256, "family=lowrank,cond=12", 1);
   expect_pass(2, 257, "family=lowrank,cond=12", 2);
 }
 
-TEST(EmulatedCholesky, IsRightInStaggeredGroups) { expect_pass(5, 130, "family=dense", 1); }
+TEST(EmulatedCholesky, IsRightInStaggeredGroups) { expect_pass(5, 257, "family=dense", 1); }
+
+TEST(EmulatedCholesky, IsRightWithTooManyRowsForRelays) {
+  expect_pass(tiled::kFewRows / 5 + 1, 320, "family=dense", 1);
+}
 
 constexpr int kPanelTiles = 2;
 
@@ -71,16 +77,16 @@ TEST(EmulatedCholesky, IsRightInPanels) {
   for (const char* family : {"family=dense", "family=lowrank,cond=12"}) {
     emulated::Trial both =
         trial(2, 270, family, 1, panels::workspace_size({2, 270}, kPanelTiles).bytes);
-    EXPECT_EQ(both.failure(launch_in_panels<tiled::PlainProductsOfSymmetric>), "");
+    EXPECT_EQ(both.failure(launch_in_panels<PlainProductsOfSymmetric>), "");
     both.strict = true;
     both.seeds = {2};
-    EXPECT_EQ(both.failure(launch_in_panels<tiled::SplitProducts>), "");
+    EXPECT_EQ(both.failure(launch_in_panels<SplitProducts>), "");
   }
 }
 
 TEST(EmulatedCholesky, NeedsNeitherAClearedWorkspaceNorTwoBlocksAtOnce) {
-  emulated::Trial again = trial(1, 130, "family=lowrank,cond=12", 1, 0);
-  again.workspace_bytes = accurate::prepare({1, 130});
+  emulated::Trial again = trial(1, 260, "family=lowrank,cond=12", 1, 0);
+  again.workspace_bytes = accurate::prepare({1, 260});
   again.seeds = {1, 2, 3};
   again.resident_clusters = 1;
   EXPECT_EQ(again.failure(accurate::custom_kernel), "");
