@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "in_registers.cuh"
+#include "in_shared.cuh"
 #include "on_chip.cuh"
 #include "panels.cuh"
 #include "tiled.cuh"
@@ -34,7 +35,7 @@ class Plan {
       : shape_(shape), blas_(shape.n > kLargestTiled ? blas() : nullptr) {}
 
   [[nodiscard]] common::WorkspaceSize workspace() const {
-    if (shape_.n <= 128) return {};
+    if (shape_.n <= 128 || is_in_shared()) return {};
     if (shape_.n <= kLargestTiled) return tiled::workspace_size(shape_);
     return panels::workspace_size(shape_, panel_tiles(shape_.n));
   }
@@ -47,12 +48,22 @@ class Plan {
     if (args.n <= 32) return in_registers::launch<UpTo32>(args, policy);
     if (args.n <= 64) return on_chip::launch<UpTo64>(args, policy);
     if (args.n <= 128) return on_chip::launch<UpTo128>(args, policy);
-    if (args.n < kSmallestPlain) return tiled::launch<SplitProducts>(device_, args, policy);
-    if (args.n <= kLargestTiled) return tiled::launch<Products>(device_, args, policy);
+    if (args.n < kSmallestPlain) return run_whole<SplitProducts>(args, policy);
+    if (args.n <= kLargestTiled) return run_whole<Products>(args, policy);
     panels::launch<Products>(device_, blas_.get(), args, panel_tiles(args.n), policy);
   }
 
  private:
+  [[nodiscard]] bool is_in_shared() const {
+    return shape_.n <= in_shared::kLargest && in_shared::fits(device_);
+  }
+
+  template <class Products, class Policy>
+  void run_whole(const Args& args, Policy policy) const {
+    if (is_in_shared()) return in_shared::launch<Products>(device_, args, policy);
+    tiled::launch<Products>(device_, args, policy);
+  }
+
   Shape shape_;
   common::Device device_;
   panels::Blas blas_;

@@ -80,22 +80,22 @@ TEST_F(Plans, NameABadShape) {
 }
 
 TEST_F(Plans, RunAgainInTheirOwnWorkspaceAfterAFailedMatrix) {
-  Cholesky plan({.n = 130});
-  expect_ones(plan, 130);
+  Cholesky plan({.n = 260});
+  expect_ones(plan, 260);
   const OnDevice a(
-      matrix(130, [](int i, int j) { return std::min({i, j, 99}) + 1 - (i == 100 && j == 100); }));
+      matrix(260, [](int i, int j) { return std::min({i, j, 99}) + 1 - (i == 100 && j == 100); }));
   const OnDevice l(a.read());
   const OnDevice<int> info({-1});
   EXPECT_TRUE(plan.run({a.data, l.data, info.data}).ok());
   EXPECT_THAT(info.read(), ElementsAre(101));
-  expect_ones(plan, 130);
+  expect_ones(plan, 260);
 }
 
 TEST_F(Plans, TakeAWorkspaceThatHoldsAnything) {
-  Cholesky plan({.n = 130}, {.owns_workspace = false});
+  Cholesky plan({.n = 260}, {.owns_workspace = false});
   expect_error(plan.run({}), Error::bad_pointer, "workspace is null");
   const OnDevice workspace(std::vector<char>(plan.workspace_bytes(), 1));
-  expect_ones(plan, 130, nullptr, workspace.data);
+  expect_ones(plan, 260, nullptr, workspace.data);
 }
 
 TEST_F(Plans, FormQAndR) {
@@ -163,8 +163,8 @@ TEST_F(Plans, ServeTwoThreadsOnTwoStreams) {
     Cholesky plan({.n = n});
     for (int i = 0; i < 3; ++i) expect_ones(plan, n, cudaStreamPerThread);
   };
-  const std::jthread other(work, 130);
-  work(140);
+  const std::jthread other(work, 260);
+  work(270);
 }
 
 }  // namespace
