@@ -120,7 +120,7 @@ __device__ __forceinline__ bool invert(const Patch& patch, const Masks& masks, f
     const Halves lost = multiply_add(w, scales.high, multiply_add(high, everywhere(-1), {}));
     inverse.put({high, multiply_add(change, scales.high, multiply_add(w, scales.low, lost))});
     if (converged) return true;
-    if (!within(correction, kMostResidual)) break;
+    if (!within(correction, kMostResidual) || !within(offset, most_offset)) break;
     w = multiply_add(change, everywhere(1), w);
     excess = rounded_product(w, off_diagonal);
   }

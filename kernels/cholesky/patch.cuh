@@ -146,7 +146,7 @@ __device__ __forceinline__ bool within(const Halves& patch, float limit) {
 }
 
 // The two sides of a product want their registers in different orders.
-enum class Side { kFirst, kSecond };
+enum class Side : std::uint8_t { kFirst, kSecond };
 
 // An operand in shared memory, laid out so that one instruction loads it for either side. A barrier
 // must come between put() and get().

@@ -39,14 +39,15 @@ struct SharedTile {
     chunks[row * kPatch + position + 8][chunk] = interleaved(x.bottom, y.bottom);
   }
 
-  template <bool kFirstOperand>
+  template <Side kSide>
   [[nodiscard]] __device__ __forceinline__ Halves patch(int row, int col) const {
+    constexpr bool kIsFirst = kSide == Side::kFirst;
     const int lane = lane_index();
-    const int bottom = kFirstOperand ? lane / 8 % 2 : lane / 16;
-    const int right = kFirstOperand ? lane / 16 : lane / 8 % 2;
+    const int bottom = kIsFirst ? lane / 8 % 2 : lane / 16;
+    const int right = kIsFirst ? lane / 16 : lane / 8 % 2;
     const uint4 w = ptx::load_matrices(
         &chunks[row * kPatch + bottom * 8 + lane % 8][(2 * col + right) ^ lane % 8]);
-    return kFirstOperand ? Halves{{w.x, w.z}, {w.y, w.w}} : Halves{{w.x, w.y}, {w.z, w.w}};
+    return kIsFirst ? Halves{{w.x, w.z}, {w.y, w.w}} : Halves{{w.x, w.y}, {w.z, w.w}};
   }
 };
 
@@ -54,9 +55,11 @@ struct SharedTile {
 __device__ __forceinline__ void start_product(float (&sums)[kTile / 2], const SharedTile& x,
                                               const SharedTile& y) {
 #pragma unroll
-  for (unsigned bytes = 0; bytes < sizeof x.chunks[0]; bytes += kPatch * sizeof(__half))
+  for (unsigned k = 0; k < kWarps; ++k) {
+    const unsigned bytes = k * kPatch * sizeof(__half);
     ptx::wgmma_f16(sums, ptx::tile_after(ptx::swizzled_tile(&x), bytes),
                    ptx::tile_after(ptx::swizzled_tile(&y), bytes));
+  }
 }
 
 template <bool kSplit>
@@ -68,11 +71,11 @@ struct Planes {
     if constexpr (kSplit) planes[1].fetch(work.low + offset, work.size());
   }
 
-  template <bool kFirstOperand>
+  template <Side kSide>
   [[nodiscard]] __device__ __forceinline__ Operand<kSplit> patch(int row, int col) const {
-    const Halves high = planes[0].template patch<kFirstOperand>(row, col);
+    const Halves high = planes[0].template patch<kSide>(row, col);
     if constexpr (kSplit) {
-      return Split{high, planes[1].template patch<kFirstOperand>(row, col)};
+      return Split{high, planes[1].template patch<kSide>(row, col)};
     } else {
       return high;
     }
@@ -111,14 +114,15 @@ __device__ __forceinline__ void add_product(Patch (&sums)[kWarps], const Planes<
     }
   } else {
     meanwhile();
+    // Split products keep their small terms apart, as product() does by adding them first.
     Patch large[kWarps]{};
     Patch small[kWarps]{};
 #pragma unroll
     for (int k = 0; k < kWarps; ++k) {
-      const auto left = x.template patch<true>(warp, k);
+      const auto left = x.template patch<Side::kFirst>(warp, k);
 #pragma unroll
       for (int m = 0; m < kWarps; ++m) {
-        const auto right = y.template patch<false>(m, k);
+        const auto right = y.template patch<Side::kSecond>(m, k);
         if constexpr (kSplit) {
           add_product(small[m], left.low, right.high);
           add_product(large[m], left.high, right.high);

@@ -90,7 +90,7 @@ inline const void* __cluster_map_shared_rank(const void* pointer, unsigned rank)
   return emulated::shared_at(pointer).in_rank(rank).plain(1);
 }
 
-inline __half2 __hfma2(__half2 x, __half2 y, __half2 z) {
+inline __half2 __hfma2(const __half2& x, const __half2& y, const __half2& z) {
   const auto one = [](__half a, __half b, __half c) {
     return __double2half(double{__half2float(a)} * __half2float(b) + __half2float(c));
   };

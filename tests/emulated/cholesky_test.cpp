@@ -63,6 +63,16 @@ TEST(EmulatedCholesky, IsRightWithTooManyRowsForRelays) {
   expect_pass(tiled::kFewRows / 5 + 1, 320, "family=dense", 1);
 }
 
+TEST(EmulatedCholesky, UsesTilesWhereSharedMemoryCannotHoldTheMatrix) {
+  emulated::Trial small = trial(2, 130, "family=dense", 1, 0);
+  EXPECT_EQ(accurate::prepare({2, 130}), 0);
+  emulated::settings.shared_bytes_per_sm = 100 << 10;
+  small.workspace_bytes = accurate::prepare({2, 130});
+  small.strict = true;
+  EXPECT_GT(small.workspace_bytes, 0);
+  EXPECT_EQ(small.failure(accurate::custom_kernel), "");
+}
+
 constexpr int kPanelTiles = 2;
 
 template <class Products>

@@ -217,10 +217,11 @@ void mma_f16(float4& sums, uint2 a_top, uint2 a_bottom, uint2 b);
 inline uint2 mma_to_f16(uint2 a_top, uint2 a_bottom, uint2 b) {
   float4 sums{};
   mma_f16(sums, a_top, a_bottom, b);
-  const __half2 rows[]{__floats2half2_rn(sums.x, sums.y), __floats2half2_rn(sums.z, sums.w)};
-  uint2 words{};
-  std::memcpy(&words, rows, sizeof words);
-  return words;
+  const auto pair = [](float x, float y) {
+    const __half2_raw rounded = __floats2half2_rn(x, y);
+    return rounded.x | unsigned{rounded.y} << 16;
+  };
+  return {pair(sums.x, sums.y), pair(sums.z, sums.w)};
 }
 
 void wgmma_fence();
