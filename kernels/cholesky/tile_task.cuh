@@ -190,7 +190,7 @@ class TaskRunner {
     const DiagonalTile& from = diagonal_tile(task_.col);
     const bool are_mild = operands.collect(from, stamp_, warp_, urgent());
     PendingOperand<true> last{};
-    last.request(from.inverses[kLast]);
+    if (kSplit) last.request(from.inverses[kLast]);
 
     Operand<kSplit> before{};
     const auto finish = [&](int k, const Patch& solved) {
@@ -209,18 +209,29 @@ class TaskRunner {
       before = parts;
     };
     const auto solve = [&](int k, const Unsolved& unsolved, const Split& inverse) {
-      return unsolved.solve<kSplit>([&] { return inverse; }, remedy_,
-                                    [&] {
-                                      PendingOperand<true> factor{};
-                                      factor.request(from.factors[k]);
-                                      return await(factor, from.factors[k], stamp_);
-                                    });
+      const auto factor = [&] {
+        PendingOperand<true> pending{};
+        pending.request(from.factors[k]);
+        return await(pending, from.factors[k], stamp_);
+      };
+      return unsolved.solve<kSplit>([&] { return inverse; }, remedy_, factor);
+    };
+    const auto quick_step = [&](int k) {
+      finish(k, Unsolved(tile[0] * -1).times<kSplit>(operands.inverses[k].get()));
     };
 
     if (are_mild) {
-#pragma unroll
-      for (int k = 0; k < kLast; ++k)
-        finish(k, Unsolved(tile[0] * -1).times<kSplit>(operands.inverses[k].get()));
+      // Written out, since nvcc 13.0 leaves such a loop rolled whatever its pragma says.
+      static_assert(kLast == 3);
+      quick_step(0);
+      // Plain steps are short, so an earlier request would often come before the last inverse.
+      // The barrier keeps the compiler from moving it up.
+      if (!kSplit) {
+        __syncwarp();
+        last.request(from.inverses[kLast]);
+      }
+      quick_step(1);
+      quick_step(2);
     } else {
 #pragma unroll 1
       for (int k = 0; k < kLast; ++k)
@@ -238,7 +249,8 @@ class TaskRunner {
   __device__ __forceinline__ void keep(int k, const Halves& x, const Halves& y) const {
     if (relays())
       publish(relay(task_.row).pairs[warp_][k / 2], Split{x, y}, relay_stamp(stamp_, task_.col));
-    keep_in(work_.high, k, x, y);
+    // A leader's tile is the last column of all who read it, so its relay is enough.
+    if (!(relays() && task_.leads)) keep_in(work_.high, k, x, y);
   }
 
   __device__ __forceinline__ void keep_in(__half* plane, int k, const Halves& x,
@@ -287,7 +299,7 @@ class TaskRunner {
     }
     const Patch factor = pivots.factor();
     if (kSplit) publish(tile.factors[warp_], split(factor), stamp_);
-    if (task_.solves) announce();
+    if (task_.solves && !relays()) announce();
     const int col = task_.row * kTile;
     rows_.write(col, warp_, factor);
 #pragma unroll 1
