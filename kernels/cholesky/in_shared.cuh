@@ -66,21 +66,21 @@ __device__ __forceinline__ void fetch(Place& place, const Rows<kRagged>& rows, i
 template <bool kSplit>
 __device__ __forceinline__ Patch dot(Place* x, Place* y, int count) {
   Patch sums{};
-  const auto add = [&](int j) {
-    add_product(sums, x[j].solved<kSplit>().template get<Side::kFirst>(),
-                y[j].solved<kSplit>().get());
-  };
-  constexpr int kAtOnce = 4;
-#pragma unroll 1
-  for (; count >= kAtOnce; count -= kAtOnce, x += kAtOnce, y += kAtOnce) {
+  const auto add_next = [&](int patches) {
+    ShortSum<kSplit> sum(sums);
 #pragma unroll
-    for (int j = 0; j < kAtOnce; ++j) add(j);
-  }
-  if (count >= 2) {
-    add(0);
-    add(1);
-  }
-  if (count % 2 == 1) add(count - 1);
+    for (int j = 0; j < patches; ++j) {
+      const auto left = x[j].solved<kSplit>().template get<Side::kFirst>();
+      sum.add(left, y[j].solved<kSplit>().get());
+    }
+    sums = sum.total();
+    x += patches;
+    y += patches;
+  };
+#pragma unroll 1
+  for (; count >= 4; count -= 4) add_next(4);
+  if (count >= 2) add_next(2);
+  if (count % 2 == 1) add_next(1);
   return sums;
 }
 

@@ -201,6 +201,33 @@ __device__ __forceinline__ Patch product(const Split& x, const Split& y) {
   return sums;
 }
 
+// Adds a few products to a total. For the reason that product() gives, split ones are summed from
+// zero, with their small terms apart.
+template <bool kSplit>
+class ShortSum {
+ public:
+  __device__ __forceinline__ explicit ShortSum(const Patch& total) : total_(total) {}
+
+  __device__ __forceinline__ void add(const Operand<kSplit>& x, const Operand<kSplit>& y) {
+    if constexpr (kSplit) {
+      add_product(small_, x.low, y.high);
+      add_product(large_, x.high, y.high);
+      add_product(small_, x.high, y.low);
+    } else {
+      add_product(total_, x, y);
+    }
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Patch total() const {
+    return kSplit ? total_ + (large_ + small_) : total_;
+  }
+
+ private:
+  Patch total_;
+  Patch large_{};
+  Patch small_{};
+};
+
 __device__ __forceinline__ void add_product(Patch& sums, const Split& x, const Split& y) {
   sums = sums + product(x, y);
 }

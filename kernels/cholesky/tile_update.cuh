@@ -114,28 +114,16 @@ __device__ __forceinline__ void add_product(Patch (&sums)[kWarps], const Planes<
     }
   } else {
     meanwhile();
-    // Split products keep their small terms apart, as product() does by adding them first.
-    Patch large[kWarps]{};
-    Patch small[kWarps]{};
+    using Sum = ShortSum<kSplit>;
+    Sum parts[kWarps]{Sum(sums[0]), Sum(sums[1]), Sum(sums[2]), Sum(sums[3])};
 #pragma unroll
     for (int k = 0; k < kWarps; ++k) {
       const auto left = x.template patch<Side::kFirst>(warp, k);
 #pragma unroll
-      for (int m = 0; m < kWarps; ++m) {
-        const auto right = y.template patch<Side::kSecond>(m, k);
-        if constexpr (kSplit) {
-          add_product(small[m], left.low, right.high);
-          add_product(large[m], left.high, right.high);
-          add_product(small[m], left.high, right.low);
-        } else {
-          add_product(sums[m], left, right);
-        }
-      }
+      for (int m = 0; m < kWarps; ++m) parts[m].add(left, y.template patch<Side::kSecond>(m, k));
     }
-    if constexpr (kSplit) {
 #pragma unroll
-      for (int m = 0; m < kWarps; ++m) sums[m] = sums[m] + (large[m] + small[m]);
-    }
+    for (int m = 0; m < kWarps; ++m) sums[m] = parts[m].total();
   }
 }
 
