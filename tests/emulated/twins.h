@@ -218,6 +218,15 @@ inline void wait_for_stores_to_read() {
 }
 
 void mma_f16(float4& sums, uint2 a_top, uint2 a_bottom, uint2 b);
+inline uint2 mma_to_f16(uint2 a_top, uint2 a_bottom, uint2 b) {
+  float4 sums{};
+  mma_f16(sums, a_top, a_bottom, b);
+  const auto pair = [](float x, float y) {
+    const __half2_raw rounded = __floats2half2_rn(x, y);
+    return rounded.x | unsigned{rounded.y} << 16;
+  };
+  return {pair(sums.x, sums.y), pair(sums.z, sums.w)};
+}
 
 void wgmma_fence();
 void wgmma_commit();
