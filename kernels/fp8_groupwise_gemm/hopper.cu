@@ -19,11 +19,11 @@
 namespace fp8_groupwise_gemm {
 
 // clang-format off
-struct Halved64x32   { static constexpr int kRows = 64,  kCols = 32,  kStages = 14, kAtOnce = 4, kSharers = 1, kSplit = 2, kFetchBytes = 256, kStoresByTma = 0; };
+struct Halved64x32   { static constexpr int kRows = 64,  kCols = 32,  kStages = 14, kAtOnce = 4, kSharers = 1, kSplit = 2, kFetchBytes = 128, kStoresByTma = 0; };
 struct Halved64x64   { static constexpr int kRows = 64,  kCols = 64,  kStages = 8,  kAtOnce = 2, kSharers = 1, kSplit = 2, kFetchBytes = 128, kStoresByTma = 0; };
-struct Whole64x64    { static constexpr int kRows = 64,  kCols = 64,  kStages = 7,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128, kStoresByTma = 0; };
+struct Whole64x64    { static constexpr int kRows = 64,  kCols = 64,  kStages = 8,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128, kStoresByTma = 0; };
 struct Deep64x64     { static constexpr int kRows = 64,  kCols = 64,  kStages = 12, kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 256, kStoresByTma = 0; };
-struct Whole128x64   { static constexpr int kRows = 128, kCols = 64,  kStages = 7,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128, kStoresByTma = 0; };
+struct Whole128x64   { static constexpr int kRows = 128, kCols = 64,  kStages = 6,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128, kStoresByTma = 0; };
 struct Whole128x128  { static constexpr int kRows = 128, kCols = 128, kStages = 4,  kAtOnce = 2, kSharers = 1, kSplit = 1, kFetchBytes = 128, kStoresByTma = 1; };
 struct Paired128x176 { static constexpr int kRows = 128, kCols = 176, kStages = 4,  kAtOnce = 1, kSharers = 2, kSplit = 1, kFetchBytes = 256, kStoresByTma = 1; };
 struct Paired128x256 { static constexpr int kRows = 128, kCols = 256, kStages = 4,  kAtOnce = 1, kSharers = 2, kSplit = 1, kFetchBytes = 256, kStoresByTma = 1; };
@@ -55,10 +55,7 @@ inline Launcher choose(const Shape& shape) {
   if (shape.m <= 64) return launch<Whole64x64>;
   // Several blocks then read each line of b, so it takes more stages to keep memory busy.
   if (runs_all_at_once<Deep64x64>(shape)) return launch<Deep64x64>;
-  if (shape.m <= 128) {
-    const bool has_many_short_tiles = shape.k <= 512 && !runs_all_at_once<Whole128x128>(shape);
-    return has_many_short_tiles ? launch<Whole128x128> : launch<Whole128x64>;
-  }
+  if (shape.m <= 128) return launch<Whole128x64>;
   return shortest_queue<Paired128x256, Paired128x176, Whole128x128, Whole128x64>(shape);
 }
 

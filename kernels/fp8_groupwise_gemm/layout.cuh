@@ -68,7 +68,7 @@ struct Layout {
   };
   struct alignas(16) Scales {
     float a[Config::kRows];
-    float b[32];  // a run each, as far as the tile reaches
+    float b[kRuns];
   };
   struct Inbox {
     float4 sums[kOwnedWarps][Config::kSplit - 1][Config::kCols / 8][32];

@@ -75,22 +75,20 @@ __device__ __forceinline__ void load_scales(Layout<Config>& shared, const Share<
   typename L::Ring::Cursor at;
   for (unsigned index = share.first_tile; index < plan.tiles; index += plan.clusters) {
     const Tile tile = share.tile(index);
-    // A lane beyond the matrix copies its last scale, which spares the loop a branch.
-    const int col = min(tile.first_col + min(lane, L::kRuns - 1) * L::kRunCols, plan.n - 1);
+    const int row = tile.first_row + lane;
+    const int col = tile.first_col + lane * L::kRunCols;
     const std::int64_t batch = tile.batch;
-    const float* of_a = scales_a + (batch * plan.steps + share.first_step) * plan.m;
-    const float* of_b =
-        scales_b + ((batch * blocks_of_b + col / kColsPerScale) * plan.steps + share.first_step);
+    const float* of_a = scales_a + ((batch * plan.steps + share.first_step) * plan.m + row);
+    const float* of_b = scales_b + (batch * blocks_of_b + col / kColsPerScale) * plan.steps;
 #pragma unroll 1
-    for (int step = share.first_step; step < share.end_step;
-         ++step, of_a += plan.m, ++of_b, at.advance()) {
+    for (int step = share.first_step; step < share.end_step; ++step, of_a += plan.m, at.advance()) {
       auto& scales = shared.scales[at.slot];
       shared.ring.wait_emptied(at);
 #pragma unroll
-      for (int i = 0; i < Config::kRows; i += 32)
-        ptx::copy_word_async(&scales.a[lane + i],
-                             of_a + min(tile.first_row + lane + i, plan.m - 1));
-      ptx::copy_word_async(&scales.b[lane], of_b);
+      for (int i = 0; i < Config::kRows; i += 32) {
+        if (row + i < plan.m) ptx::copy_word_async(&scales.a[lane + i], of_a + i);
+      }
+      if (lane < L::kRuns && col < plan.n) ptx::copy_word_async(&scales.b[lane], of_b + step);
       shared.ring.filled[at.slot].arrive_after_copies();
     }
   }

@@ -95,7 +95,7 @@ TEST(EmulatedFp8Gemm, TheRankedCasesTakeTheDocumentedTiles) {
   };
   expect_tiles(2112, 7168, launch<Halved64x32>, launch<Halved64x64>, launch<Paired128x176>);
   expect_tiles(24576, 1536, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
-  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x128>, launch<Paired128x256>);
+  expect_tiles(32768, 512, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
   expect_tiles(7168, 16384, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
   expect_tiles(4096, 7168, launch<Halved64x64>, launch<Deep64x64>, launch<Paired128x256>);
   expect_tiles(7168, 2048, launch<Whole64x64>, launch<Whole128x64>, launch<Paired128x256>);
