@@ -12,7 +12,7 @@
 // instructions, so every lane of the leader factors the 4×4 pivot block for itself.
 #pragma once
 
-#include "../common/ptx_signal.cuh"
+#include "../common/ptx_approximate.cuh"
 #include "matrix32.cuh"
 #include "update.cuh"
 
@@ -40,49 +40,49 @@ struct Results {
 
 class Elimination {
  public:
-  __device__ __forceinline__ Elimination(int warp, int warps, Results& results)
-      : warp_(warp), threads_(32 * warps), results_(results) {}
+  __device__ __forceinline__ Elimination(int warp, Results& results)
+      : warp_(warp), results_(results) {}
 
   // By the whole block. The spare warps have nothing else to do, and CUDA 13.0's racecheck reports
   // false races after a barrier that leaves some warps out. `factored` needs one more barrier.
   // Only the upper half of `gram` counts.
   __device__ __forceinline__ void run(const Matrix32& gram, const Matrix32& diagonal) {
-    int barriers = kWarps;
-    if (warp_ < kWarps) {
+    const bool has_columns = warp_ < kWarps;
+    if (has_columns) {
       own_[kChunk] = diagonal.quads[lane()][warp_];
 #pragma unroll
       for (int i = 0; i < kQuad; ++i) {
         own_[kGram].at[i] = gram.at(kQuad * warp_ + i, lane());
         own_[kFlipped].at[i] = diagonal.at(kQuad * warp_ + i, lane());
       }
-#pragma unroll 1
-      for (int leader = 0; leader + 1 < warp_; ++leader) {
-        meet();
-        follow(leader, kGram);
-        follow(leader, kChunk);
-        follow(leader, kFlipped);
-      }
-      // The whole block waits for what comes now, so the pivot block goes first.
-      Quad g[kQuad];
-      Quad a[kQuad];
-      if (warp_ > 0) {
-        meet();
-        follow(warp_ - 1, kGram);
-        follow(warp_ - 1, kChunk);
-      }
-      share_pivot_block(g, a);
-      if (warp_ > 0) follow(warp_ - 1, kFlipped);
-      lead(g, a);
-      barriers -= warp_;
     }
 #pragma unroll 1
-    for (; barriers > 0; --barriers) meet();
-    if (warp_ < kWarps) write_factored();
+    for (int leader = 0; leader < kWarps; ++leader) {
+      if (warp_ == leader) {
+        take_the_lead();
+      } else if (has_columns && warp_ > leader && leader > 0) {
+        follow(leader - 1, kGram);
+        follow(leader - 1, kChunk);
+        follow(leader - 1, kFlipped);
+      }
+      __syncthreads();
+    }
+    if (has_columns) write_factored();
   }
 
  private:
-  // Unlike __syncthreads(), the warps may reach this at different places in the code.
-  __device__ __forceinline__ void meet() const { ptx::barrier_wait<2>(threads_); }
+  // The whole block waits for this, so the pivot block goes first.
+  __device__ __forceinline__ void take_the_lead() {
+    Quad g[kQuad];
+    Quad a[kQuad];
+    if (warp_ > 0) {
+      follow(warp_ - 1, kGram);
+      follow(warp_ - 1, kChunk);
+    }
+    share_pivot_block(g, a);
+    if (warp_ > 0) follow(warp_ - 1, kFlipped);
+    lead(g, a);
+  }
 
   // Leaves four rows of R in own_[kGram], and four reflectors' tails in own_[kChunk].
   __device__ __forceinline__ void lead(Quad (&g)[kQuad], Quad (&a)[kQuad]) {
@@ -173,7 +173,6 @@ class Elimination {
   }
 
   int warp_;
-  int threads_;
   Results& results_;
   Quad own_[kParts]{};
 };

@@ -59,7 +59,7 @@ __device__ __forceinline__ bool factor_from_gram(Strip& strip, Reflector& own, f
   if (!form_well_scaled_gram<Accuracy>(strip, rows, unscale)) return false;
 
   // The block with the diagonal chunk stored it before it sent its share of G.
-  from_gram::Elimination(warp, Strip::Config::kWarps, shared.results)
+  from_gram::Elimination(warp, shared.results)
       .run(shared.gram,
            Strip::in_block(&shared.diagonal, strip.index / Strip::kChunks % Strip::kBlocks));
   bool is_sound = true;
