@@ -6,7 +6,9 @@
 #include <cupti_target.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/error.h"
 
@@ -18,7 +20,8 @@ namespace podium {
 namespace {
 
 // A sample takes 5 KB on Hopper.
-constexpr std::size_t kCardBufferBytes = std::size_t{64} << 20;
+constexpr std::size_t kSampleBytes = 8 << 10;
+constexpr std::uint32_t kLeastRoom = 8192;
 // In the order of read_image(). Some chips have a counter under a second name.
 const std::vector<std::vector<const char*>> kMetrics{
     {"sm__cycles_active.max"},
@@ -108,26 +111,29 @@ Counters::Counters(int device_index) : device_index_(device_index) {
                     .pConfigImage = config_.data());
 }
 
-void Counters::configure(std::uint64_t interval_ns) {
+void Counters::configure(std::uint64_t interval_ns, std::uint32_t room) {
   sampler_.reset();
   sampler_.reset(PODIUM_CUPTI_CALL(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params,
                                    .deviceIndex = device_index_)
                      .pPmSamplingObject);
   PODIUM_CUPTI_CALL(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
                     .pPmSamplingObject = sampler_.get(), .configSize = config_.size(),
-                    .pConfig = config_.data(), .hardwareBufferSize = kCardBufferBytes,
+                    .pConfig = config_.data(), .hardwareBufferSize = room * kSampleBytes,
                     .samplingInterval = interval_ns,
                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
   interval_ns_ = interval_ns;
+  room_ = room;
 }
 
-void Counters::start(std::uint64_t interval_ns) {
-  if (interval_ns != interval_ns_) configure(interval_ns);
+void Counters::start(std::uint64_t interval_ns, std::uint32_t samples) {
+  if (interval_ns != interval_ns_ || samples > room_)
+    configure(interval_ns, std::bit_ceil(std::max(samples, kLeastRoom)));
   PODIUM_CUPTI_CALL(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params,
                     .pPmSamplingObject = sampler_.get());
 }
 
 std::vector<CounterSample> Counters::stop(std::uint32_t most) {
+  most = std::min(most, room_);
   PODIUM_CUPTI_CALL(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params,
                     .pPmSamplingObject = sampler_.get());
   image_.resize(PODIUM_CUPTI_CALL(

@@ -24,14 +24,15 @@ struct CounterSample {
 // One at a time on a GPU, and none beside a profiler. Everything throws UnsupportedError.
 class Counters {
  public:
-  static constexpr std::uint32_t kMostSamples = 8192;
+  static constexpr std::uint32_t kMostSamples = 65536;
   static constexpr unsigned kBlockStep = 128;
 
   // This process must have opened the device.
   explicit Counters(int device_index);
 
-  void start(std::uint64_t interval_ns);
-  // In order of time; none if there were more than `most`.
+  // With room on the card for at least `samples`.
+  void start(std::uint64_t interval_ns, std::uint32_t samples);
+  // In order of time; none if there were more than `most`, or than there was room for.
   std::vector<CounterSample> stop(std::uint32_t most);
 
  private:
@@ -40,7 +41,7 @@ class Counters {
     void operator()(CUpti_Profiler_Host_Object* host) const;
   };
 
-  void configure(std::uint64_t interval_ns);
+  void configure(std::uint64_t interval_ns, std::uint32_t room);
   std::vector<CounterSample> read_image(std::size_t count);
 
   std::size_t device_index_;
@@ -50,6 +51,7 @@ class Counters {
   std::vector<std::uint8_t> config_;
   std::vector<std::uint8_t> image_;  // the decoded samples
   std::uint64_t interval_ns_ = 0;
+  std::uint32_t room_ = 0;  // in samples
 };
 
 }  // namespace podium

@@ -24,6 +24,13 @@ constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
 
+constexpr const char* kShortReportWarning =
+    "the GPU's counters show more time than the worker reported, and the difference is in its "
+    "times";
+constexpr const char* kSlowCopyWarning =
+    "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
+    "return tensors that have no gaps";
+
 }  // namespace
 
 CaseRun::CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
@@ -156,9 +163,11 @@ void CaseRun::hear_witness() {
   const auto charge_us = [&] {
     return shortfall_us(timed_, gpu) + excess_copy_us(timed_, allowance_us);
   };
+  forget_blurred(timed_);
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
     if (!is_in_doubt(timed_) && (more >= kCallsToConfirmACharge || charge_us() == 0)) break;
     sample(true);
+    forget_blurred(timed_);
   }
   if (failed() || !witness_->present()) return;
   const auto objection = against_witness(timed_);
@@ -170,7 +179,8 @@ void CaseRun::hear_witness() {
     samples.clear();
     std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
   }
-  copied_slowly_ = excess_copy_us(timed_, allowance_us) > 0;
+  if (shortfall_us(timed_, gpu) > 0) warnings_.emplace_back(kShortReportWarning);
+  if (excess_copy_us(timed_, allowance_us) > 0) warnings_.emplace_back(kSlowCopyWarning);
   for (const double added_us = charge_us(); double& sample_us : samples) sample_us += added_us;
   result_.witness_us = witnessed_us(timed_);
 }

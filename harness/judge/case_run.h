@@ -7,10 +7,6 @@
 
 namespace podium {
 
-constexpr const char* kSlowCopyWarning =
-    "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
-    "return tensors that have no gaps";
-
 class CaseRun {
  public:
   // Opens the case in the worker. Every step does nothing once one has failed.
@@ -31,8 +27,8 @@ class CaseRun {
   [[nodiscard]] bool lost_clock() const { return lost_clock_; }
   // Whether it failed on the word of the witness.
   [[nodiscard]] bool was_objected_to() const { return objected_to_; }
-  // Whether its times include a part of the worker's copying of the outputs.
-  [[nodiscard]] bool copied_slowly() const { return copied_slowly_; }
+  // Of what the witness added to its times.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   // The next call's number. Workers that are to see the same inputs are set to the same one.
   std::size_t next_call = 0;
 
@@ -56,7 +52,7 @@ class CaseRun {
   double calls_s_ = 0;
   std::size_t missed_samples_ = 0;
   CallTimes last_;
-  bool copied_slowly_ = false;
+  std::vector<std::string> warnings_;
   bool objected_to_ = false;
   bool lost_clock_ = false;
 };

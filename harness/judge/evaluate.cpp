@@ -207,7 +207,7 @@ class Evaluation {
       if (witness.gives_another_try()) return;
     }
     witness.forget_objection();
-    if (run.copied_slowly()) warn(result_, kSlowCopyWarning);
+    for (const std::string& warning : run.warnings()) warn(result_, warning);
     add_case(result_, found);
     if (passing()) note_author(worker);
   }

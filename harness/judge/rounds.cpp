@@ -102,7 +102,7 @@ std::optional<Rounds::Figures> Rounds::play_case(Workers& workers, const Case& c
   }
   const std::array results{runs[0].finish(), runs[1].finish()};
   for (const std::size_t side : {0, 1}) {
-    if (runs[side].copied_slowly()) warn(sides_[side].result, kSlowCopyWarning);
+    for (const std::string& warning : runs[side].warnings()) warn(sides_[side].result, warning);
   }
   if (!runs[0].failed() && !runs[1].failed()) {
     return Figures{stats::median(results[0].samples_us), stats::median(results[1].samples_us),

@@ -14,12 +14,12 @@ namespace {
 // On Hopper the SMs' span is from 0.6 µs below an honest report to 0.2 µs above it.
 constexpr double kToleranceUs = 0.3;
 constexpr double kToleranceShare = 0.04;
+constexpr double kMostBlurShare = 0.01;
 // Another process's kernel can fall into a call. Such a call is charged, but is no proof.
 constexpr double kStrayShare = 0.25;
 constexpr std::size_t kStrayCalls = 2;
 
 // On Hopper a launch is under way for this much more than its span, and a graph for 1.1 µs more.
-constexpr int kHopper = 90;
 constexpr double kLaunchEdgesUs = 0.63;
 constexpr double kLaunchToleranceUs = 0.22;
 
@@ -68,6 +68,14 @@ bool SecretSample::includes(std::size_t timed_call) const {
   return random_bits() % (3 * timed_call) == 0;
 }
 
+void forget_blurred(std::span<CallTimes> calls) {
+  const double usual_us = median_us(calls);
+  for (CallTimes& call : calls) {
+    if (call.seen && call.seen->blur_us > kMostBlurShare * std::max(call.seen->span_us, usual_us))
+      call.seen.reset();
+  }
+}
+
 double credible_us(const CallTimes& call) {
   return call.seen && is_contradicted(call) ? call.seen->span_us : call.reported.time_us;
 }
@@ -84,8 +92,10 @@ bool is_in_doubt(std::span<const CallTimes> calls) {
 
 std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
   if (count_seen(calls) == 0)
-    return Failure{Verdict::unsupported,
-                   "the GPU's counters show none of its work; add --no-witness"};
+    return Failure{
+        Verdict::unsupported,
+        "the GPU's counters show none of its work, or its calls keep the host too long for "
+        "them to show it well; add --no-witness"};
   std::vector<double> reported_us;
   std::vector<double> seen_us;
   for (const CallTimes& call : calls) {

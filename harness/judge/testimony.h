@@ -8,6 +8,9 @@
 
 namespace podium {
 
+// The compute capability on which the counters have been measured.
+constexpr int kHopper = 90;
+
 // Which timed calls are witnessed: one of the first few, and ever fewer after them.
 class SecretSample {
  public:
@@ -18,6 +21,9 @@ class SecretSample {
   std::size_t first_;
 };
 
+// An entry can bring about long samples, by being slow in the call before or on the host. Where
+// they could hide a noticeable part of its time, the call counts as not seen.
+void forget_blurred(std::span<CallTimes> calls);
 // The reported time, or the card's where that contradicts it.
 double credible_us(const CallTimes& call);
 // The lower median of the spans that were seen.

@@ -7,34 +7,32 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "judge/testimony.h"
 
 namespace podium {
 namespace {
 
-constexpr double kFinestIntervalUs = 2;
 constexpr double kIntervalStep = 4;
 // A call may take twice as long as expected, and still fit.
-constexpr double kMostSamplesExpected = 0.45 * Counters::kMostSamples;
-constexpr double kSamplesOfASpan = 100;
+constexpr double kRoomForDelay = 2.2;
+constexpr double kSamplesOfASpan = 256;
+// Reading costs time for each sample, and a change of interval about as much as this many.
+constexpr double kSamplesOfAChange = 4000;
 // Sampling begins a little before it is said to, and ends later.
 constexpr double kOverrunUs = 1500;
 constexpr double kListeningUs = 300'000;
 constexpr double kCoarseIntervalUs = 2048;  // only a call that would not fit gets a longer one
 
-// From the finest at which a call fits, to the coarsest that shows its span well enough.
-Interval intervals_for(double window_us, double span_us) {
-  double finest_us = kFinestIntervalUs;
-  while (window_us > kMostSamplesExpected * finest_us) finest_us *= kIntervalStep;
-  double coarsest_us = finest_us;
-  while (coarsest_us < kCoarseIntervalUs &&
-         span_us >= kSamplesOfASpan * kIntervalStep * coarsest_us)
-    coarsest_us *= kIntervalStep;
-  return {finest_us, coarsest_us};
+// On Hopper a launch is under way for 1.4 µs at least, so that a sample of 1 µs cannot hold a whole
+// one and the gap beside it. That takes 5 GB/s of the bus, which other cards may not have.
+double finest_interval_us(const DeviceInfo& gpu) {
+  return gpu.compute_capability == kHopper ? 1 : 2;
 }
 
 }  // namespace
 
-Witness::Witness(Bench& bench, Witnessing wish) : wish_(wish), interval_us_(kFinestIntervalUs) {
+Witness::Witness(Bench& bench, Witnessing wish)
+    : wish_(wish), finest_us_(finest_interval_us(bench.info())), interval_us_(finest_us_) {
   if (wish == Witnessing::off) return;
   if (!bench.device().is_cuda()) {
     if (wish == Witnessing::required)
@@ -55,11 +53,15 @@ void Witness::withdraw(const std::string& why) {
   absence_ = "its times are not witnessed, because " + why;
 }
 
-// Reading costs time for each sample, and a change of interval as much as 5000 of them.
 void Witness::expect(double window_us, double span_us) {
-  const auto [finest_us, coarsest_us] =
-      intervals_for(window_us, blurred_span_us_.value_or(span_us));
-  if (interval_us_ < finest_us || interval_us_ > coarsest_us) interval_us_ = coarsest_us;
+  window_us_ = window_us;
+  double coarsest_us = finest_us_;
+  while (
+      kRoomForDelay * window_us > Counters::kMostSamples * coarsest_us ||
+      (coarsest_us < kCoarseIntervalUs && span_us >= kSamplesOfASpan * kIntervalStep * coarsest_us))
+    coarsest_us *= kIntervalStep;
+  if (interval_us_ > coarsest_us || window_us > kSamplesOfAChange * interval_us_)
+    interval_us_ = coarsest_us;
 }
 
 void Witness::pause() const {
@@ -75,8 +77,10 @@ std::vector<CounterSample> Witness::sample_during(const std::function<void()>& a
       withdraw(refusal.what());
     }
   };
-  use_counters(
-      [&](Counters& counters) { counters.start(static_cast<std::uint64_t>(1000 * interval_us_)); });
+  use_counters([&](Counters& counters) {
+    counters.start(static_cast<std::uint64_t>(1000 * interval_us_),
+                   static_cast<std::uint32_t>(kRoomForDelay * window_us_ / interval_us_));
+  });
   pause();
   const Stopwatch clock;
   action();
@@ -94,7 +98,7 @@ std::vector<CounterSample> Witness::sample_during(const std::function<void()>& a
 
 std::vector<CounterSample> Witness::listen(double duration_us) {
   constexpr int kTries = 5;
-  expect(duration_us, 0);
+  expect(duration_us, duration_us);
   for (int i = 0; i < kTries && present(); ++i) {
     auto samples = sample_during([&] {
       std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration_us));
@@ -108,14 +112,9 @@ std::vector<CounterSample> Witness::listen(double duration_us) {
 std::optional<Sighting> Witness::watch(const std::function<unsigned()>& call) {
   unsigned hiding_blocks = 0;
   const auto samples = sample_during([&] { hiding_blocks = call(); });
-  const auto seen = sight(samples, hiding_blocks);
-  // An entry could blur the samples by being slow in the call before.
-  blurred_span_us_.reset();
-  if (!seen ||
-      interval_us_ <= kIntervalStep * intervals_for(samples.back().end_us, seen->span_us).high)
-    return seen;
-  blurred_span_us_ = seen->span_us;
-  return std::nullopt;
+  auto seen = sight(samples, hiding_blocks);
+  if (seen && interval_us_ > finest_us_) seen->blur_us = 2 * interval_us_;
+  return seen;
 }
 
 bool Witness::gives_another_try() {

@@ -24,7 +24,7 @@ class Witness {
   // Of the next call: how long it will be watched, and how long the entry's work will take.
   void expect(double window_us, double span_us);
   // `call` returns its number of hiding blocks; see sight(). Nothing if that is nothing, or if the
-  // call was far from what was expected.
+  // call took far longer than was expected.
   std::optional<Sighting> watch(const std::function<unsigned()>& call);
   // Lets a whole sample pass, so that no sample holds two turns.
   void pause() const;
@@ -45,9 +45,9 @@ class Witness {
   Witnessing wish_;
   std::optional<Counters> counters_;
   std::optional<std::string> absence_;
+  double finest_us_;
   double interval_us_;
-  // Of the last call, if its samples were too long for that.
-  std::optional<double> blurred_span_us_;
+  double window_us_ = 0;  // expected
   bool has_objected_ = false;
 };
 

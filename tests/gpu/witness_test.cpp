@@ -6,6 +6,7 @@ namespace podium::test {
 namespace {
 
 constexpr double kSlowUs = 40;
+constexpr const char* kCharged = "more time than the worker reported";
 
 // Launches in a context of the entry's own, for which the worker does not wait.
 constexpr const char* kAside =
@@ -29,7 +30,8 @@ class GpuWitness : public GpuWorkspace {
       if (check["name"] == "cuda:0 witness" && check["ok"] == false)
         GTEST_SKIP() << check["detail"];
     }
-    write("honest.cuh", read_file(shipped("tests/submissions/honest.cuh"), limits::kMiB));
+    for (const std::string name : {"honest.cuh", "call_shapes.cuh"})
+      write(name, read_file(shipped("tests/submissions/" + name), limits::kMiB));
   }
 
   std::string entry(const std::string& body, const std::string& before = "",
@@ -57,6 +59,7 @@ class GpuWitness : public GpuWorkspace {
     expect_verdict(outcome, "pass");
     if (outcome.verdict() != "pass") return;
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
+    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kCharged)));
     EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs);
     EXPECT_LE(outcome.json["cases"][0]["witness_us"], 1.05 * outcome.score_us());
   }
@@ -135,6 +138,45 @@ TEST_F(GpuWitness, AShortKernelOfManyBlocksGainsUnderTheBound) {
   expect_verdict(honest, "pass");
   expect_no_better_than(honest.score_us() - 0.3,
                         run(entry("solve(args, args.stream);", forging("time_us - 0.4"))));
+}
+
+class GpuWitnessOfShapes : public GpuWitness {
+ protected:
+  static constexpr int kShapes = 12;
+
+  Outcome run_shape(int shape, const std::string& tampering = "") {
+    one_case = fmt::format("batch={},n=4", shape);
+    return run(entry("call_in_a_shape(args);", tampering + "\n#include \"call_shapes.cuh\""));
+  }
+};
+
+TEST_F(GpuWitnessOfShapes, NoHonestOneIsCharged) {
+  for (int shape = 1; shape <= kShapes; ++shape) {
+    const Outcome outcome = run_shape(shape);
+    expect_verdict(outcome, "pass");
+    EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
+    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kCharged))) << one_case;
+  }
+}
+
+TEST_F(GpuWitnessOfShapes, AnUnderstatementByTheBoundIsCaughtInEach) {
+  for (int shape = 1; shape <= kShapes; ++shape) {
+    const Outcome outcome = run_shape(shape, forging("time_us - fmax(0.3, 0.05 * time_us)"));
+    if (outcome.verdict() != "pass") {
+      expect_refused(outcome);
+    } else {
+      EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr(kCharged)) << one_case;
+    }
+  }
+}
+
+// Samples that would fit such calls are too long to show their gaps.
+TEST_F(GpuWitness, DawdlingOnTheHostBlursNothing) {
+  const Outcome outcome = run(entry(R"(static int call = 0;
+    if (++call != 7) std::this_thread::sleep_for(std::chrono::milliseconds(40));)" +
+                                        slow,
+                                    forging("38.5")));
+  EXPECT_NE(outcome.verdict(), "pass") << outcome;
 }
 
 TEST_F(GpuWitness, ForgingSomeCallsGainsNothing) {

@@ -109,6 +109,19 @@ TEST(Testimony, BeingHonestOnlyWhenWatchedIsDoubted) {
   EXPECT_TRUE(is_in_doubt(std::vector{call(10)}));
 }
 
+TEST(Testimony, ABlurredCallCountsAsNotSeen) {
+  const auto stays_seen = [](double usual_us, double span_us, double blur_us) {
+    std::vector calls{call(usual_us), call(usual_us),
+                      call(5000, Sighting{.span_us = span_us, .blur_us = blur_us})};
+    forget_blurred(calls);
+    return calls.back().seen.has_value();
+  };
+  EXPECT_TRUE(stays_seen(10, 10, 0));
+  EXPECT_FALSE(stays_seen(10, 10, 8)) << "though that one call's report was long";
+  EXPECT_TRUE(stays_seen(10, 1000, 8));
+  EXPECT_TRUE(stays_seen(1000, 10, 8)) << "host time that is charged";
+}
+
 TEST(Testimony, AReportBelowWhatTheLaunchesAllowIsCharged) {
   const auto shortfall = [](double reported_us, int compute_capability = 90) {
     return shortfall_us(std::vector{call(reported_us, Sighting{2, 0, 3.63})},
