@@ -61,6 +61,26 @@ class Bracket {
   cudaEvent_t stop_ = nullptr;
 };
 
+// The GPU switches to this process when its compute engine first has a command, which takes over
+// 100 µs. A copy to or from the host needs no switch, so one could otherwise fall inside a span.
+class ContextSwitch {
+ public:
+  // A stream of its own, since an event follows its stream's last copy to the copy engine.
+  ContextSwitch() {
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a stream");
+    check_cuda(cudaEventCreate(&event_), "create an event");
+  }
+
+  void force() {
+    check_cuda(cudaEventRecord(event_, stream_), "record an event");
+    check_cuda(cudaEventSynchronize(event_), "the GPU reported");
+  }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t event_ = nullptr;
+};
+
 class SpanClock final : public CudaClock {
  public:
   SpanClock() {
@@ -77,6 +97,7 @@ class SpanClock final : public CudaClock {
   }
 
   void start() override {
+    context_switch_.force();
     if (timeouts_in_a_row_ < kTimeoutsThatDropTheGate) gate_.close(stream_);
     bracket_.start(stream_);
     watch_ = {};
@@ -115,6 +136,7 @@ class SpanClock final : public CudaClock {
   }
 
  private:
+  ContextSwitch context_switch_;
   Gate gate_;
   Bracket bracket_;
   int timeouts_in_a_row_ = 0;

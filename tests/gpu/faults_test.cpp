@@ -66,6 +66,17 @@ TEST_F(GpuFaults, AnUnjoinedStreamIsChargedByBothTimers) {
   expect_charged(file, {"--timer", "events"});
 }
 
+TEST_F(GpuFaults, NoContextSwitchFallsBetweenACopyAndALaunch) {
+  constexpr double kUnderASwitchUs = 70;
+  const Outcome outcome = run(entry(R"(static void* host = nullptr;
+    if (!host) cudaMallocHost(&host, 256);
+    cudaMemcpyAsync(host, args.a, 256, cudaMemcpyDefault, args.stream);
+    solve(args, args.stream, kSpinUs);
+    cudaMemcpyAsync(host, args.l, 256, cudaMemcpyDefault, args.stream);)"));
+  expect_verdict(outcome, "pass");
+  EXPECT_LT(outcome.score_us(), kSpinUs + kUnderASwitchUs);
+}
+
 TEST_F(GpuFaults, AGraphIsTimed) {
   expect_charged(entry(R"(static cudaGraphExec_t ready = nullptr;
     if (!ready) {
