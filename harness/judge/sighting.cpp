@@ -15,6 +15,10 @@ using Counter = double CounterSample::*;
 
 // Well above what a launch is under way for beyond its span; see testimony.cpp.
 constexpr double kMostLaunchEdgesUs = 2.5;
+// On Hopper a launch begins this long before its first block, and no block ends sooner than this.
+constexpr double kLaunchLeadUs = 0.3;
+constexpr double kShortestBlockUs = 0.2;
+constexpr double kCountingErrorUs = 0.1;
 // A sample's own size varies, and launches and their records cross the bus too.
 constexpr double kSampleSpreadBytes = 1024;
 constexpr double kBesideACallBytes = 256 << 10;
@@ -51,6 +55,19 @@ double busy_span_us(Samples samples, Counter busy_us) {
   const CounterSample& last = busy.back();
   return &first == &last ? first.*busy_us
                          : first.*busy_us + (last.start_us - first.end_us) + last.*busy_us;
+}
+
+// A graph of several nodes has a prelude of up to 3 µs, which counts as a launch but has no block,
+// and is no part of its span. What is surely too early to be the first block's launch is left out.
+double launches_span_us(Samples samples) {
+  const auto first = std::ranges::find_if(samples, [](const auto& s) { return s.sm_us > 0; });
+  const bool began_before = first != samples.begin() &&
+                            first->compute_us > first->end_us - first->start_us - kCountingErrorUs;
+  const double before_us = began_before ? first[-1].compute_us : 0;
+  const double without_blocks_us =
+      before_us + (first->sm_us < kShortestBlockUs ? first->compute_us - first->sm_us : 0);
+  return before_us + busy_span_us({first, samples.end()}, &CounterSample::compute_us) -
+         std::max(0.0, without_blocks_us - kLaunchLeadUs);
 }
 
 // From the first copy to the host to the last copy either way; they use no SM. What the card
@@ -97,7 +114,7 @@ std::optional<Sighting> sight(Samples samples, double hiding_blocks) {
     last -= 2;
   }
   const Samples entrys(turns[1].begin(), turns[last].end());
-  sighting.launches_us = busy_span_us(entrys, &CounterSample::compute_us);
+  sighting.launches_us = launches_span_us(entrys);
   // The busiest SM misses work that hops among them; the launches do not, but are less exact.
   sighting.span_us = std::max({sighting.span_us, busy_span_us(entrys, &CounterSample::sm_us),
                                sighting.launches_us - kMostLaunchEdgesUs});

@@ -11,7 +11,7 @@
 namespace podium {
 namespace {
 
-// On Hopper the SMs' span is from 0.6 µs below an honest report to 0.2 µs above it.
+// On Hopper the SMs' span is at most 0.2 µs above an honest report.
 constexpr double kToleranceUs = 0.3;
 constexpr double kToleranceShare = 0.04;
 constexpr double kMostBlurShare = 0.01;
@@ -19,7 +19,7 @@ constexpr double kMostBlurShare = 0.01;
 constexpr double kStrayShare = 0.25;
 constexpr std::size_t kStrayCalls = 2;
 
-// On Hopper a launch is under way for this much more than its span, and a graph for 1.1 µs more.
+// On Hopper a launch is under way for this much more than its span.
 constexpr double kLaunchEdgesUs = 0.63;
 constexpr double kLaunchToleranceUs = 0.22;
 

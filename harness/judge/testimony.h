@@ -35,7 +35,7 @@ bool is_in_doubt(std::span<const CallTimes> calls);
 std::optional<Failure> against_witness(std::span<const CallTimes> calls);
 
 // How far the reports lie below what the launches allow. That is a finer measure than the span, but
-// a graph can be short of it honestly, so it is charged and is no proof.
+// a graph can at times be short of it honestly, so it is charged and is no proof.
 double shortfall_us(std::span<const CallTimes> calls, const DeviceInfo& gpu);
 
 // The most that a plain copy of these outputs may take.

@@ -49,8 +49,24 @@ TEST(Sighting, WorkInAnyOtherTurnCounts) {
 }
 
 TEST(Sighting, WorkThatHopsAmongSmsIsSeenInItsLaunches) {
-  EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.125, .compute_us = 2}, 3).judge().seen().span_us,
+  EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.25, .compute_us = 2}, 3).judge().seen().span_us,
             3.5);
+}
+
+TEST(Sighting, AGraphsPreludeIsNoPartOfItsLaunches) {
+  const auto launches_us = [](std::initializer_list<CounterSample> opening) {
+    Trace trace;
+    trace.judge().turn();
+    for (const CounterSample& sample : opening) trace.add(sample);
+    return trace.work(2).judge().seen().launches_us;
+  };
+  const CounterSample blip{.compute_us = 0.1};
+  EXPECT_NEAR(launches_us({blip, {}, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
+  EXPECT_NEAR(launches_us({blip, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
+  EXPECT_NEAR(launches_us({{.compute_us = 0.8}, {.sm_us = 2, .compute_us = 2}}), 4.3, 1e-9);
+  EXPECT_NEAR(launches_us({{.sm_us = 0.1, .compute_us = 0.9}}), 2.4, 1e-9);
+  EXPECT_NEAR(launches_us({{.compute_us = 0.2}, {.sm_us = 0.5, .compute_us = 2}}), 4.2, 1e-9)
+      << "a short first kernel, which may lie anywhere in its sample";
 }
 
 TEST(Sighting, ComputingOnTheHostIsSeenInItsCopies) {
