@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../common/pipeline.cuh"
 #include "../common/ptx_approximate.cuh"
 #include "../common/ptx_mma_half.cuh"
 #include "scaling.cuh"
@@ -26,11 +27,10 @@ inline float tolerance_for(std::int64_t n) {
 
 // x·y + z, element by element.
 __device__ __forceinline__ Halves multiply_add(const Halves& x, const Halves& y, const Halves& z) {
-  const auto pair = [](const unsigned& a, const unsigned& b, const unsigned& c) {
-    const __half2 sum =
-        __hfma2(reinterpret_cast<const __half2&>(a), reinterpret_cast<const __half2&>(b),
-                reinterpret_cast<const __half2&>(c));
-    return reinterpret_cast<const unsigned&>(sum);
+  const auto pair = [](unsigned a, unsigned b, unsigned c) {
+    using common::same_bits;
+    return same_bits<unsigned>(
+        __hfma2(same_bits<__half2>(a), same_bits<__half2>(b), same_bits<__half2>(c)));
   };
   return {{pair(x.top.x, y.top.x, z.top.x), pair(x.top.y, y.top.y, z.top.y)},
           {pair(x.bottom.x, y.bottom.x, z.bottom.x), pair(x.bottom.y, y.bottom.y, z.bottom.y)}};

@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include "ptx_mbarrier.cuh"
+#include "umma.cuh"
 
 namespace ptx {
 
@@ -24,11 +25,11 @@ __device__ __forceinline__ void load_box(void* to, const CUtensorMap& map, int r
 // The same, for data that nothing will read again: it is the first to leave L2.
 __device__ __forceinline__ void load_box_streaming(void* to, const CUtensorMap& map, int row,
                                                    int col, Mbarrier& barrier) {
-  constexpr std::uint64_t kEvictFirst = 0x12F0000000000000;  // createpolicy's result, ready-made
   asm volatile(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
       "[%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(to)),
-      "l"(&map), "r"(col), "r"(row), "r"(shared_address(&barrier)), "l"(kEvictFirst)
+      "l"(&map), "r"(col), "r"(row), "r"(shared_address(&barrier)),
+      "l"(static_cast<std::uint64_t>(umma::Eviction::first))
       : "memory");
 }
 
