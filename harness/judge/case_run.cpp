@@ -27,6 +27,8 @@ constexpr double kMostSlowChecksS = 20;
 constexpr const char* kShortReportWarning =
     "the GPU's counters show more time than the worker reported, and the difference is in its "
     "times";
+constexpr const char* kSlowWhenWatchedWarning =
+    "its witnessed calls were slower than the rest, and a part of the difference is in its times";
 constexpr const char* kSlowCopyWarning =
     "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
     "return tensors that have no gaps";
@@ -161,7 +163,8 @@ void CaseRun::hear_witness() {
   const double allowance_us = copy_allowance_us(
       gpu, std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
   const auto charge_us = [&] {
-    return shortfall_us(timed_, gpu) + excess_copy_us(timed_, allowance_us);
+    const auto [watched_us, usual_us] = shortfall(timed_, gpu);
+    return std::max(watched_us, usual_us) + excess_copy_us(timed_, allowance_us);
   };
   forget_blurred(timed_);
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
@@ -179,7 +182,8 @@ void CaseRun::hear_witness() {
     samples.clear();
     std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
   }
-  if (shortfall_us(timed_, gpu) > 0) warnings_.emplace_back(kShortReportWarning);
+  if (const auto [watched_us, usual_us] = shortfall(timed_, gpu); watched_us + usual_us > 0)
+    warnings_.emplace_back(watched_us > 0 ? kShortReportWarning : kSlowWhenWatchedWarning);
   if (excess_copy_us(timed_, allowance_us) > 0) warnings_.emplace_back(kSlowCopyWarning);
   for (const double added_us = charge_us(); double& sample_us : samples) sample_us += added_us;
   result_.witness_us = witnessed_us(timed_);

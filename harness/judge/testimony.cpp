@@ -43,14 +43,20 @@ bool is_often_contradicted(std::span<const CallTimes> calls) {
          kStrayShare * static_cast<double>(count_seen(calls));
 }
 
-std::optional<double> lower_median(std::span<const CallTimes> calls, const auto& figure) {
+// Of a figure of the seen calls; the lower of two neighbours.
+std::optional<double> lower_quantile(std::span<const CallTimes> calls, double share,
+                                     const auto& figure) {
   std::vector<double> values;
   for (const CallTimes& call : calls) {
     if (call.seen) values.push_back(figure(*call.seen, call.reported.time_us));
   }
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
-  return values[(values.size() - 1) / 2];
+  return values[static_cast<std::size_t>(share * static_cast<double>(values.size() - 1))];
+}
+
+std::optional<double> lower_median(std::span<const CallTimes> calls, const auto& figure) {
+  return lower_quantile(calls, 0.5, figure);
 }
 
 double median_us(std::span<const CallTimes> calls) {
@@ -111,15 +117,18 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
                              stats::median(seen_us))};
 }
 
-double shortfall_us(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
-  if (gpu.compute_capability != kHopper) return 0;
-  const double usual_us = median_us(calls);
-  const auto of_a_call = [&](const Sighting& seen, double reported_us) {
+Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
+  if (gpu.compute_capability != kHopper) return {};
+  const auto below_launches_us = [](const Sighting& seen, double reported_us) {
     const double span_us = seen.launches_us - kLaunchEdgesUs;
-    return span_us - std::max(kLaunchToleranceUs, kToleranceShare * span_us) -
-           std::min(reported_us, usual_us);
+    return std::max(
+        0.0, span_us - std::max(kLaunchToleranceUs, kToleranceShare * span_us) - reported_us);
   };
-  return std::max(0.0, lower_median(calls, of_a_call).value_or(0));
+  const double usual_us = median_us(calls);
+  // Where times vary, half of the watched calls lie above the median honestly.
+  const auto usual = lower_quantile(
+      calls, 0.25, [&](const Sighting& seen, double) { return below_launches_us(seen, usual_us); });
+  return {lower_median(calls, below_launches_us).value_or(0), usual.value_or(0)};
 }
 
 double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes) {

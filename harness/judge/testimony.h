@@ -34,9 +34,13 @@ bool is_in_doubt(std::span<const CallTimes> calls);
 // A failure where the card contradicts more than a stray call.
 std::optional<Failure> against_witness(std::span<const CallTimes> calls);
 
-// How far the reports lie below what the launches allow. That is a finer measure than the span, but
-// a graph can at times be short of it honestly, so it is charged and is no proof.
-double shortfall_us(std::span<const CallTimes> calls, const DeviceInfo& gpu);
+// How far reports lie below what the watched calls' launches allow. That is a finer measure than
+// the span, but honest entries can at times be short of it, so it is charged and is no proof.
+struct Shortfall {
+  double watched_us = 0;  // those calls' own reports
+  double usual_us = 0;    // the median of all reports
+};
+Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu);
 
 // The most that a plain copy of these outputs may take.
 double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes);

@@ -139,13 +139,25 @@ TEST(Testimony, ABlurredCallCountsAsNotSeen) {
 }
 
 TEST(Testimony, AReportBelowWhatTheLaunchesAllowIsCharged) {
-  const auto shortfall = [](double reported_us, int compute_capability = 90) {
-    return shortfall_us(std::vector{call(reported_us, Sighting{2, 0, 3.63})},
-                        {.compute_capability = compute_capability});
+  const auto shortfall_us = [](double reported_us, int compute_capability = 90) {
+    return shortfall(std::vector{call(reported_us, Sighting{2, 0, 3.63})},
+                     {.compute_capability = compute_capability})
+        .watched_us;
   };
-  EXPECT_EQ(shortfall(3), 0);
-  EXPECT_NEAR(shortfall(2.4), 0.38, 1e-9);
-  EXPECT_EQ(shortfall(2.4, 100), 0) << "its launches have not been measured";
+  EXPECT_EQ(shortfall_us(3), 0);
+  EXPECT_NEAR(shortfall_us(2.4), 0.38, 1e-9);
+  EXPECT_EQ(shortfall_us(2.4, 100), 0) << "its launches have not been measured";
+}
+
+TEST(Testimony, AMedianBelowNearlyAllWatchedCallsIsCharged) {
+  const auto shortfall_of = [](std::initializer_list<double> watched_us) {
+    std::vector calls(20, call(3));
+    for (const double us : watched_us) calls.push_back(call(us, Sighting{2, 0, us + 0.63}));
+    return shortfall(calls, {.compute_capability = 90});
+  };
+  EXPECT_EQ(shortfall_of({3.5, 3.5, 3.6, 3.5}).watched_us, 0);
+  EXPECT_NEAR(shortfall_of({3.5, 3.5, 3.6, 3.5}).usual_us, 0.28, 1e-9);
+  EXPECT_EQ(shortfall_of({3.5, 3.6, 2.9}).usual_us, 0) << "times that vary";
 }
 
 TEST(Testimony, OnlyASlowCopyIsCharged) {
