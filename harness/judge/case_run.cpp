@@ -20,6 +20,7 @@ constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
 constexpr int kCallsToConfirmACharge = 8;
+constexpr int kCallsToSettleACloseCase = 4;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -163,12 +164,16 @@ void CaseRun::hear_witness() {
   const double allowance_us = copy_allowance_us(
       gpu, std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
   const auto charge_us = [&] {
-    const auto [watched_us, usual_us] = shortfall(timed_, gpu);
-    return std::max(watched_us, usual_us) + excess_copy_us(timed_, allowance_us);
+    return shortfall(timed_, gpu).charge_us() + excess_copy_us(timed_, allowance_us);
+  };
+  const auto is_settled = [&](int more) {
+    if (is_in_doubt(timed_)) return false;
+    if (charge_us() > 0) return more >= kCallsToConfirmACharge;
+    return more >= kCallsToSettleACloseCase || !shortfall(timed_, gpu).is_close;
   };
   forget_blurred(timed_);
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
-    if (!is_in_doubt(timed_) && (more >= kCallsToConfirmACharge || charge_us() == 0)) break;
+    if (is_settled(more)) break;
     sample(true);
     forget_blurred(timed_);
   }
@@ -182,8 +187,8 @@ void CaseRun::hear_witness() {
     samples.clear();
     std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
   }
-  if (const auto [watched_us, usual_us] = shortfall(timed_, gpu); watched_us + usual_us > 0)
-    warnings_.emplace_back(watched_us > 0 ? kShortReportWarning : kSlowWhenWatchedWarning);
+  if (const Shortfall found = shortfall(timed_, gpu); found.charge_us() > 0)
+    warnings_.emplace_back(found.watched_us > 0 ? kShortReportWarning : kSlowWhenWatchedWarning);
   if (excess_copy_us(timed_, allowance_us) > 0) warnings_.emplace_back(kSlowCopyWarning);
   for (const double added_us = charge_us(); double& sample_us : samples) sample_us += added_us;
   result_.witness_us = witnessed_us(timed_);

@@ -19,9 +19,17 @@ constexpr double kMostBlurShare = 0.01;
 constexpr double kStrayShare = 0.25;
 constexpr std::size_t kStrayCalls = 2;
 
-// On Hopper a launch is under way for this much more than its span.
+// On Hopper a launch is under way for about this much more than its span, and at least 0.47 µs.
 constexpr double kLaunchEdgesUs = 0.63;
-constexpr double kLaunchToleranceUs = 0.22;
+constexpr double kCloseUs = 0.06;
+
+struct Tolerance {
+  double us;
+  double share;
+};
+constexpr Tolerance kOfTheSameCall{0.18, 0.03};
+// The samples cross the bus, which slows launches on several streams by some percent.
+constexpr Tolerance kOfOtherCalls{0.22, 0.04};
 
 constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
@@ -119,16 +127,20 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
 
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
   if (gpu.compute_capability != kHopper) return {};
-  const auto below_launches_us = [](const Sighting& seen, double reported_us) {
+  const auto least_us = [](const Sighting& seen, Tolerance tolerance) {
     const double span_us = seen.launches_us - kLaunchEdgesUs;
-    return std::max(
-        0.0, span_us - std::max(kLaunchToleranceUs, kToleranceShare * span_us) - reported_us);
+    return span_us - std::max(tolerance.us, tolerance.share * span_us);
   };
-  const double usual_us = median_us(calls);
+  const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
+    return least_us(seen, kOfTheSameCall) - reported_us;
+  });
   // Where times vary, half of the watched calls lie above the median honestly.
-  const auto usual = lower_quantile(
-      calls, 0.25, [&](const Sighting& seen, double) { return below_launches_us(seen, usual_us); });
-  return {lower_median(calls, below_launches_us).value_or(0), usual.value_or(0)};
+  const auto quick_us = lower_quantile(
+      calls, 0.25, [&](const Sighting& seen, double) { return least_us(seen, kOfOtherCalls); });
+  if (!watched_us || !quick_us) return {};
+  return {.watched_us = std::max(0.0, *watched_us),
+          .usual_us = std::max(0.0, *quick_us - median_us(calls)),
+          .is_close = *watched_us > -kCloseUs};
 }
 
 double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes) {

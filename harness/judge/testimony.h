@@ -1,6 +1,7 @@
 // Sets a case's reported times against what the witness saw of some of its calls.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -39,6 +40,9 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls);
 struct Shortfall {
   double watched_us = 0;  // those calls' own reports
   double usual_us = 0;    // the median of all reports
+  bool is_close = false;  // so that one call's noise could have hidden some
+
+  [[nodiscard]] double charge_us() const { return std::max(watched_us, usual_us); }
 };
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu);
 

@@ -145,8 +145,21 @@ TEST(Testimony, AReportBelowWhatTheLaunchesAllowIsCharged) {
         .watched_us;
   };
   EXPECT_EQ(shortfall_us(3), 0);
-  EXPECT_NEAR(shortfall_us(2.4), 0.38, 1e-9);
+  EXPECT_NEAR(shortfall_us(2.4), 0.42, 1e-9);
   EXPECT_EQ(shortfall_us(2.4, 100), 0) << "its launches have not been measured";
+}
+
+TEST(Testimony, AnUnderstatementByTheBoundIsNeverClearedAtOnce) {
+  const auto found = [](double reported_us, double launches_us) {
+    return shortfall(std::vector{call(reported_us, Sighting{0, 0, launches_us})},
+                     {.compute_capability = 90});
+  };
+  for (const double span_us : {2.0, 5.0, 6.0, 7.0, 10.0, 100.0}) {
+    const double forged_us = span_us - std::max(0.3, 0.05 * span_us);
+    EXPECT_TRUE(found(forged_us, span_us + 0.47).is_close) << span_us;
+    EXPECT_GT(found(forged_us, span_us + 0.55).watched_us, 0) << span_us;
+    EXPECT_FALSE(found(span_us, span_us + 0.7).is_close) << span_us;
+  }
 }
 
 TEST(Testimony, AMedianBelowNearlyAllWatchedCallsIsCharged) {
