@@ -19,6 +19,8 @@ constexpr double kMostLaunchEdgesUs = 2.5;
 constexpr double kLaunchLeadUs = 0.3;
 constexpr double kShortestBlockUs = 0.2;
 constexpr double kCountingErrorUs = 0.1;
+// Where a graph's prelude runs into its first launch, so little of the two belongs to the launch.
+constexpr double kLeadAfterPreludeUs = 0.12;
 // A sample's own size varies, and launches and their records cross the bus too.
 constexpr double kSampleSpreadBytes = 1024;
 constexpr double kBesideACallBytes = 256 << 10;
@@ -66,8 +68,9 @@ double launches_span_us(Samples samples) {
   const double before_us = began_before ? first[-1].compute_us : 0;
   const double without_blocks_us =
       before_us + (first->sm_us < kShortestBlockUs ? first->compute_us - first->sm_us : 0);
+  const bool has_prelude = without_blocks_us > kLaunchLeadUs + kCountingErrorUs;
   return before_us + busy_span_us({first, samples.end()}, &CounterSample::compute_us) -
-         std::max(0.0, without_blocks_us - kLaunchLeadUs);
+         (has_prelude ? without_blocks_us - kLeadAfterPreludeUs : 0);
 }
 
 // From the first copy to the host to the last copy either way; they use no SM. What the card

@@ -63,8 +63,8 @@ TEST(Sighting, AGraphsPreludeIsNoPartOfItsLaunches) {
   const CounterSample blip{.compute_us = 0.1};
   EXPECT_NEAR(launches_us({blip, {}, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
   EXPECT_NEAR(launches_us({blip, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
-  EXPECT_NEAR(launches_us({{.compute_us = 0.8}, {.sm_us = 2, .compute_us = 2}}), 4.3, 1e-9);
-  EXPECT_NEAR(launches_us({{.sm_us = 0.1, .compute_us = 0.9}}), 2.4, 1e-9);
+  EXPECT_NEAR(launches_us({{.compute_us = 0.8}, {.sm_us = 2, .compute_us = 2}}), 4.12, 1e-9);
+  EXPECT_NEAR(launches_us({{.sm_us = 0.1, .compute_us = 0.9}}), 2.22, 1e-9);
   EXPECT_NEAR(launches_us({{.compute_us = 0.2}, {.sm_us = 0.5, .compute_us = 2}}), 4.2, 1e-9)
       << "a short first kernel, which may lie anywhere in its sample";
 }
