@@ -143,7 +143,6 @@ TEST_F(GpuWitness, AShortKernelOfManyBlocksGainsUnderTheBound) {
 class GpuWitnessOfShapes : public GpuWitness {
  protected:
   static constexpr int kShapes = 12;
-  static constexpr int kShortGraph = 9;  // is charged now and then; see docs/witness.md
 
   Outcome run_shape(int shape, const std::string& tampering = "") {
     one_case = fmt::format("batch={},n=4", shape);
@@ -153,10 +152,8 @@ class GpuWitnessOfShapes : public GpuWitness {
 
 TEST_F(GpuWitnessOfShapes, NoHonestOneIsCharged) {
   for (int shape = 1; shape <= kShapes; ++shape) {
-    Outcome outcome = run_shape(shape);
+    const Outcome outcome = run_shape(shape);
     expect_verdict(outcome, "pass");
-    if (shape == kShortGraph && outcome.json["warnings"].dump().find(kCharged) != std::string::npos)
-      outcome = run_shape(shape);
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
     EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kCharged))) << one_case;
   }
