@@ -11,9 +11,15 @@
 namespace podium {
 namespace {
 
+struct Tolerance {
+  double us;
+  double share;
+
+  [[nodiscard]] double at(double span_us) const { return std::max(us, share * span_us); }
+};
+
 // On Hopper the SMs' span is at most 0.2 µs above an honest report.
-constexpr double kToleranceUs = 0.3;
-constexpr double kToleranceShare = 0.04;
+constexpr Tolerance kOfTheSpan{0.3, 0.04};
 constexpr double kMostBlurShare = 0.01;
 // Another process's kernel can fall into a call. Such a call is charged, but is no proof.
 constexpr double kStrayShare = 0.25;
@@ -23,10 +29,6 @@ constexpr std::size_t kStrayCalls = 2;
 constexpr double kLaunchEdgesUs = 0.63;
 constexpr double kCloseUs = 0.06;
 
-struct Tolerance {
-  double us;
-  double share;
-};
 constexpr Tolerance kOfTheSameCall{0.18, 0.03};
 // The samples cross the bus, which slows launches on several streams by some percent.
 constexpr Tolerance kOfOtherCalls{0.22, 0.04};
@@ -35,7 +37,7 @@ constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
 
 bool contradicts(double witnessed_us, double reported_us) {
-  return witnessed_us > reported_us + std::max(kToleranceUs, kToleranceShare * witnessed_us);
+  return witnessed_us > reported_us + kOfTheSpan.at(witnessed_us);
 }
 
 bool is_contradicted(const CallTimes& call) {
@@ -129,7 +131,7 @@ Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
   if (gpu.compute_capability != kHopper) return {};
   const auto least_us = [](const Sighting& seen, Tolerance tolerance) {
     const double span_us = seen.launches_us - kLaunchEdgesUs;
-    return span_us - std::max(tolerance.us, tolerance.share * span_us);
+    return span_us - tolerance.at(span_us);
   };
   const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
     return least_us(seen, kOfTheSameCall) - reported_us;
