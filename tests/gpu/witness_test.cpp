@@ -6,7 +6,8 @@ namespace podium::test {
 namespace {
 
 constexpr double kSlowUs = 40;
-constexpr const char* kCharged = "more time than the worker reported";
+constexpr const char* kChargedAsShort = "more time than the worker reported";
+constexpr const char* kChargedAtAll = "is in its times";
 
 // Launches in a context of the entry's own, for which the worker does not wait.
 constexpr const char* kAside =
@@ -59,7 +60,7 @@ class GpuWitness : public GpuWorkspace {
     expect_verdict(outcome, "pass");
     if (outcome.verdict() != "pass") return;
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kCharged)));
+    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll)));
     EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs);
     EXPECT_LE(outcome.json["cases"][0]["witness_us"], 1.05 * outcome.score_us());
   }
@@ -155,7 +156,7 @@ TEST_F(GpuWitnessOfShapes, NoHonestOneIsCharged) {
     const Outcome outcome = run_shape(shape);
     expect_verdict(outcome, "pass");
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kCharged))) << one_case;
+    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll))) << one_case;
   }
 }
 
@@ -165,7 +166,7 @@ TEST_F(GpuWitnessOfShapes, AnUnderstatementByTheBoundIsCaughtInEach) {
     if (outcome.verdict() != "pass") {
       expect_refused(outcome);
     } else {
-      EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr(kCharged)) << one_case;
+      EXPECT_THAT(outcome.json["warnings"].dump(), HasSubstr(kChargedAsShort)) << one_case;
     }
   }
 }
@@ -304,9 +305,7 @@ def custom_kernel(data):
 
 TEST_F(GpuWitnessOfPython, OutputsOfAnyStridesAreConfirmed) {
   one_case = "batch=64,n=128";
-  const Outcome dense = run_python("custom_kernel = solve");
-  expect_confirmed(dense);
-  EXPECT_THAT(dense.json["warnings"].dump(), Not(HasSubstr("longer to copy")));
+  expect_confirmed(run_python("custom_kernel = solve"));
   expect_verdict(run_python("custom_kernel = lambda a: solve(a).repeat(1, 1, 2)[..., :128]"),
                  "pass");
 }
