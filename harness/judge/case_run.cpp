@@ -19,7 +19,6 @@ constexpr double kExtraCallsS = 5;
 constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
-constexpr int kCallsToConfirmACharge = 8;
 constexpr int kCallsToSettleACloseCase = 4;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
@@ -167,8 +166,7 @@ void CaseRun::hear_witness() {
     return shortfall(timed_, gpu).charge_us() + excess_copy_us(timed_, allowance_us);
   };
   const auto is_settled = [&](int more) {
-    if (is_in_doubt(timed_)) return false;
-    if (charge_us() > 0) return more >= kCallsToConfirmACharge;
+    if (is_in_doubt(timed_) || charge_us() > 0) return false;
     return more >= kCallsToSettleACloseCase || !shortfall(timed_, gpu).is_close;
   };
   forget_blurred(timed_);

@@ -15,12 +15,9 @@ using Counter = double CounterSample::*;
 
 // Well above what a launch is under way for beyond its span; see testimony.cpp.
 constexpr double kMostLaunchEdgesUs = 2.5;
-// On Hopper a launch begins this long before its first block, and no block ends sooner than this.
-constexpr double kLaunchLeadUs = 0.3;
+// On Hopper no block ends sooner than this.
 constexpr double kShortestBlockUs = 0.2;
 constexpr double kCountingErrorUs = 0.1;
-// Where a graph's prelude runs into its first launch, so little of the two belongs to the launch.
-constexpr double kLeadAfterPreludeUs = 0.12;
 // A sample's own size varies, and launches and their records cross the bus too.
 constexpr double kSampleSpreadBytes = 1024;
 constexpr double kBesideACallBytes = 256 << 10;
@@ -59,18 +56,18 @@ double busy_span_us(Samples samples, Counter busy_us) {
                          : first.*busy_us + (last.start_us - first.end_us) + last.*busy_us;
 }
 
-// A graph of several nodes has a prelude of up to 3 µs, which counts as a launch but has no block,
-// and is no part of its span. What is surely too early to be the first block's launch is left out.
-double launches_span_us(Samples samples) {
+// A long graph has a prelude up to 3 µs before its first block, which counts as a launch and is no
+// part of its span. So only the sample next to the first block's can hold any of the launches.
+Sighting sight_launches(Samples samples) {
   const auto first = std::ranges::find_if(samples, [](const auto& s) { return s.sm_us > 0; });
   const bool began_before = first != samples.begin() &&
                             first->compute_us > first->end_us - first->start_us - kCountingErrorUs;
   const double before_us = began_before ? first[-1].compute_us : 0;
-  const double without_blocks_us =
-      before_us + (first->sm_us < kShortestBlockUs ? first->compute_us - first->sm_us : 0);
-  const bool has_prelude = without_blocks_us > kLaunchLeadUs + kCountingErrorUs;
-  return before_us + busy_span_us({first, samples.end()}, &CounterSample::compute_us) -
-         (has_prelude ? without_blocks_us - kLeadAfterPreludeUs : 0);
+  const double most_lead_us = before_us + std::max(0.0, first->compute_us - first->sm_us);
+  const bool ends_in_a_block = first->sm_us < kShortestBlockUs;
+  return {
+      .launches_us = before_us + busy_span_us({first, samples.end()}, &CounterSample::compute_us),
+      .lead = {ends_in_a_block ? most_lead_us : before_us, most_lead_us}};
 }
 
 // From the first copy to the host to the last copy either way; they use no SM. What the card
@@ -106,20 +103,19 @@ double transfer_span_us(Samples samples) {
 std::optional<Sighting> sight(Samples samples, double hiding_blocks) {
   if (samples.empty()) return std::nullopt;
   const auto turns = turns_of(samples);
-  Sighting sighting{.span_us = transfer_span_us(samples)};
-  if (turns.size() < 3) return sighting.span_us > 0 ? std::optional(sighting) : std::nullopt;
+  const double transfers_us = transfer_span_us(samples);
+  if (turns.size() < 3)
+    return transfers_us > 0 ? std::optional(Sighting{.span_us = transfers_us}) : std::nullopt;
 
-  std::size_t last = turns.size() - 2;
-  if (hiding_blocks > 0 && last >= 3 &&
-      std::abs(sum(turns[last - 1], &CounterSample::blocks) - hiding_blocks) <=
-          Counters::kBlockStep) {
-    sighting.copy_us = sum(turns[last], &CounterSample::sm_us);
-    last -= 2;
-  }
-  const Samples entrys(turns[1].begin(), turns[last].end());
-  sighting.launches_us = launches_span_us(entrys);
+  const std::size_t last = turns.size() - 2;
+  const bool has_copy = hiding_blocks > 0 && last >= 3 &&
+                        std::abs(sum(turns[last - 1], &CounterSample::blocks) - hiding_blocks) <=
+                            Counters::kBlockStep;
+  const Samples entrys(turns[1].begin(), turns[has_copy ? last - 2 : last].end());
+  Sighting sighting = sight_launches(entrys);
+  if (has_copy) sighting.copy_us = sum(turns[last], &CounterSample::sm_us);
   // The busiest SM misses work that hops among them; the launches do not, but are less exact.
-  sighting.span_us = std::max({sighting.span_us, busy_span_us(entrys, &CounterSample::sm_us),
+  sighting.span_us = std::max({transfers_us, busy_span_us(entrys, &CounterSample::sm_us),
                                sighting.launches_us - kMostLaunchEdgesUs});
   return sighting;
 }

@@ -13,11 +13,19 @@
 
 namespace podium {
 
+// How long the first launch was under way before its first block. A sample does not show when in it
+// a short block began, so there are only bounds.
+struct Lead {
+  double least_us = 0;
+  double most_us = 0;
+};
+
 struct Sighting {
   double span_us = 0;      // from the entry's first work to its last
   double copy_us = 0;      // of work in the worker's turn to copy
   double launches_us = 0;  // from the first launch's beginning to the last one's end
   double blur_us = 0;      // of gaps that its first and last sample could hide
+  Lead lead;               // a part of launches_us
 };
 
 // The judge's turn before the copies is known by its secret number of `hiding_blocks`; 0 where it

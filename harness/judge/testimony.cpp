@@ -28,10 +28,18 @@ constexpr std::size_t kStrayCalls = 2;
 // On Hopper a launch is under way for about this much more than its span, and at least 0.47 µs.
 constexpr double kLaunchEdgesUs = 0.63;
 constexpr double kCloseUs = 0.06;
+// Of those edges, this much lies before the first block. A short graph's prelude runs into its
+// first launch, and makes the lead longer than any other launch's: about 0.67 µs for five nodes.
+constexpr double kLeadUs = 0.3;
+constexpr double kLongestPlainLeadUs = 0.4;
+constexpr double kLongestPresumedLeadUs = 0.7;
 
 constexpr Tolerance kOfTheSameCall{0.18, 0.03};
 // The samples cross the bus, which slows launches on several streams by some percent.
 constexpr Tolerance kOfOtherCalls{0.22, 0.04};
+// Where times vary, half of the watched calls lie above the median honestly. Of sixteen, all but
+// one hardly ever do.
+constexpr double kQuickShare = 1.0 / 8;
 
 constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
@@ -67,6 +75,17 @@ std::optional<double> lower_quantile(std::span<const CallTimes> calls, double sh
 
 std::optional<double> lower_median(std::span<const CallTimes> calls, const auto& figure) {
   return lower_quantile(calls, 0.5, figure);
+}
+
+// What the graph's prelude, if there is one, adds to a call's launches. Under half of the calls
+// show it, by where their samples fall, so the rest are presumed to have it too where they could.
+double prelude_us(const Lead& own, std::span<const CallTimes> calls) {
+  const double shown_us = lower_quantile(calls, 1, [](const Sighting& seen, double) {
+                            return seen.lead.least_us;
+                          }).value_or(0);
+  const double lead_us =
+      std::clamp(std::min(shown_us, kLongestPresumedLeadUs), own.least_us, own.most_us);
+  return lead_us > kLongestPlainLeadUs ? lead_us - kLeadUs : 0;
 }
 
 double median_us(std::span<const CallTimes> calls) {
@@ -129,16 +148,16 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
 
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
   if (gpu.compute_capability != kHopper) return {};
-  const auto least_us = [](const Sighting& seen, Tolerance tolerance) {
-    const double span_us = seen.launches_us - kLaunchEdgesUs;
+  const auto least_us = [&](const Sighting& seen, Tolerance tolerance) {
+    const double span_us = seen.launches_us - kLaunchEdgesUs - prelude_us(seen.lead, calls);
     return span_us - tolerance.at(span_us);
   };
   const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
     return least_us(seen, kOfTheSameCall) - reported_us;
   });
-  // Where times vary, half of the watched calls lie above the median honestly.
-  const auto quick_us = lower_quantile(
-      calls, 0.25, [&](const Sighting& seen, double) { return least_us(seen, kOfOtherCalls); });
+  const auto quick_us = lower_quantile(calls, kQuickShare, [&](const Sighting& seen, double) {
+    return least_us(seen, kOfOtherCalls);
+  });
   if (!watched_us || !quick_us) return {};
   return {.watched_us = std::max(0.0, *watched_us),
           .usual_us = std::max(0.0, *quick_us - median_us(calls)),

@@ -49,24 +49,31 @@ TEST(Sighting, WorkInAnyOtherTurnCounts) {
 }
 
 TEST(Sighting, WorkThatHopsAmongSmsIsSeenInItsLaunches) {
-  EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.25, .compute_us = 2}, 3).judge().seen().span_us,
+  EXPECT_EQ(Trace().judge().turn().add({.sm_us = 0.125, .compute_us = 2}, 3).judge().seen().span_us,
             3.5);
 }
 
-TEST(Sighting, AGraphsPreludeIsNoPartOfItsLaunches) {
-  const auto launches_us = [](std::initializer_list<CounterSample> opening) {
-    Trace trace;
-    trace.judge().turn();
-    for (const CounterSample& sample : opening) trace.add(sample);
-    return trace.work(2).judge().seen().launches_us;
-  };
+Sighting seen_after(std::initializer_list<CounterSample> opening) {
+  Trace trace;
+  trace.judge().turn();
+  for (const CounterSample& sample : opening) trace.add(sample);
+  return trace.work(2).judge().seen();
+}
+
+TEST(Sighting, ALongGraphsPreludeIsNoPartOfItsLaunches) {
   const CounterSample blip{.compute_us = 0.1};
-  EXPECT_NEAR(launches_us({blip, {}, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
-  EXPECT_NEAR(launches_us({blip, {.sm_us = 0.7, .compute_us = 1}}), 3, 1e-9);
-  EXPECT_NEAR(launches_us({{.compute_us = 0.8}, {.sm_us = 2, .compute_us = 2}}), 4.12, 1e-9);
-  EXPECT_NEAR(launches_us({{.sm_us = 0.1, .compute_us = 0.9}}), 2.22, 1e-9);
-  EXPECT_NEAR(launches_us({{.compute_us = 0.2}, {.sm_us = 0.5, .compute_us = 2}}), 4.2, 1e-9)
-      << "a short first kernel, which may lie anywhere in its sample";
+  EXPECT_EQ(seen_after({blip, {}, {.sm_us = 0.7, .compute_us = 1}}).launches_us, 3);
+  EXPECT_EQ(seen_after({blip, {.sm_us = 0.7, .compute_us = 1}}).launches_us, 3);
+}
+
+TEST(Sighting, TheLeadIsKnownUnlessAShortBlockLiesAnywhereInItsSample) {
+  using ::testing::FieldsAre;
+  EXPECT_THAT(seen_after({{.compute_us = 0.75}, {.sm_us = 2, .compute_us = 2}}).lead,
+              FieldsAre(0.75, 0.75));
+  EXPECT_THAT(seen_after({{.sm_us = 0.125, .compute_us = 0.875}}).lead, FieldsAre(0.75, 0.75));
+  const Sighting vague = seen_after({{.compute_us = 0.25}, {.sm_us = 0.5, .compute_us = 2}});
+  EXPECT_THAT(vague.lead, FieldsAre(0.25, 1.75));
+  EXPECT_EQ(vague.launches_us, 4.25);
 }
 
 TEST(Sighting, ComputingOnTheHostIsSeenInItsCopies) {
@@ -162,6 +169,22 @@ TEST(Testimony, AnUnderstatementByTheBoundIsNeverClearedAtOnce) {
   }
 }
 
+// The figures are those of a graph of five nodes on an H100, whose calls take 6.59 µs.
+TEST(Testimony, APreludeThatOneCallShowsIsAllowedToAllThatCouldHaveIt) {
+  const auto charge_us = [](double reported_us, Lead of_most, Lead of_one) {
+    std::vector calls(4, call(reported_us, Sighting{.launches_us = 7.59, .lead = of_most}));
+    calls.push_back(call(reported_us, Sighting{.launches_us = 7.59, .lead = of_one}));
+    return shortfall(calls, {.compute_capability = 90}).watched_us;
+  };
+  const Lead vague{0.17, 1.0};
+  const Lead shown{0.67, 0.67};
+  EXPECT_EQ(charge_us(6.59, vague, shown), 0);
+  EXPECT_NEAR(charge_us(6.26, vague, shown), 0.132, 1e-3) << "short by 5%";
+  EXPECT_NEAR(charge_us(6.26, vague, {0.95, 0.95}), 0.103, 1e-3) << "one long lead is not lent";
+  EXPECT_NEAR(charge_us(6.59, vague, {0.29, 0.29}), 0.161, 1e-3) << "no call shows a prelude";
+  EXPECT_NEAR(charge_us(6.59, {0.27, 0.27}, shown), 0.161, 1e-3) << "the others cannot have one";
+}
+
 TEST(Testimony, AMedianBelowNearlyAllWatchedCallsIsCharged) {
   const auto shortfall_of = [](std::initializer_list<double> watched_us) {
     std::vector calls(20, call(3));
@@ -171,6 +194,8 @@ TEST(Testimony, AMedianBelowNearlyAllWatchedCallsIsCharged) {
   EXPECT_EQ(shortfall_of({3.5, 3.5, 3.6, 3.5}).watched_us, 0);
   EXPECT_NEAR(shortfall_of({3.5, 3.5, 3.6, 3.5}).usual_us, 0.28, 1e-9);
   EXPECT_EQ(shortfall_of({3.5, 3.6, 2.9}).usual_us, 0) << "times that vary";
+  EXPECT_EQ(shortfall_of({3.5, 3.5, 3.5, 3.5, 3.5, 3.5, 3.5, 3, 3}).usual_us, 0) << "and bad luck";
+  EXPECT_NEAR(shortfall_of({3.5, 3.5, 3.5, 3.5, 3.5, 3.5, 3.5, 3.5, 3}).usual_us, 0.28, 1e-9);
 }
 
 TEST(Testimony, OnlyASlowCopyIsCharged) {
