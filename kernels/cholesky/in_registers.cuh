@@ -7,6 +7,8 @@
 // where all lanes can read another's row 16 bytes to a load.
 #pragma once
 
+#include <type_traits>
+
 #include "../common/launch.cuh"
 #include "../common/ptx_async_copy.cuh"
 #include "last_resort.cuh"
@@ -28,15 +30,18 @@ struct Layout {
   Square squares[kMatrices];
 
   // Has the whole warp visit rows [top, end) of each matrix, neighbouring lanes side by side.
-  template <class Visit>
+  // A lane's Piece of a row is a float4, or a float where the rows need not be aligned.
+  template <class Piece, class Visit>
   __device__ __forceinline__ void sweep(int top, int end, const Visit& visit) {
-    const int four = lane_index() % kFours;
+    constexpr int kWidth = sizeof(Piece) / sizeof(float);
+    constexpr int kPieces = Config::kSize / kWidth;  // in a row
+    const int piece = lane_index() % kPieces;
 #pragma unroll
     for (int m = 0; m < kMatrices; ++m) {
 #pragma unroll
-      for (int first = top; first < end; first += 32 / kFours) {
-        const int row = first + lane_index() / kFours;
-        visit(m, row, 4 * four, squares[m].rows[row][four]);
+      for (int first = top; first < end; first += 32 / kPieces) {
+        const int row = first + lane_index() / kPieces;
+        visit(m, row, kWidth * piece, reinterpret_cast<Piece*>(squares[m].rows[row])[piece]);
       }
     }
   }
@@ -145,12 +150,16 @@ __device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRa
                                         int matrices, Remedy remedy) {
   constexpr int kLanes = Config::kLanes;
   const auto matrix = [&](int m) { return first.of_batch(min(m, matrices - 1)); };
-  shared.sweep(0, Config::kSize, [&](int m, int row, int col, float4& place) {
+  using Piece = std::conditional_t<kRagged, float, float4>;
+  const int n = first.n;
+  shared.template sweep<Piece>(0, Config::kSize, [&](int m, int row, int col, Piece& place) {
     if (col > row) return;
-    if (kRagged) {
-      place = matrix(m).four_at(row, col);
+    const float* from = first.a + (min(m, matrices - 1) * n * n + row * n + col);
+    if constexpr (kRagged) {
+      if (row < n) return ptx::copy_word_async(&place, from);
+      place = row == col ? 1 : 0;
     } else {
-      ptx::copy_async(&place, matrix(m).a + row * Config::kSize + col);
+      ptx::copy_async(&place, from);
     }
   });
   ptx::commit_copies();
@@ -163,11 +172,13 @@ __device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRa
           kShift * matrix(m).template row_magnitude<1>(row, remedy.is_symmetric);
     }
   }
+  const auto store = [&](int m, int row, int col, const Piece& place) {
+    const Piece values = col > row ? Piece{} : place;
+    if (m < matrices && (!kRagged || (row < n && col < n)))
+      ptx::store_streaming(reinterpret_cast<Piece*>(first.l + (m * n * n + row * n + col)), values);
+  };
   return eliminate(shared, [&](int band) {
-    shared.sweep(band * kLanes, (band + 1) * kLanes, [&](int m, int row, int col, float4& place) {
-      const float4 values = col > row ? float4{} : place;
-      if (m < matrices) first.of_batch(m).store_four(row, col, values);
-    });
+    shared.template sweep<Piece>(band * kLanes, (band + 1) * kLanes, store);
   });
 }
 

@@ -14,6 +14,9 @@ namespace cholesky {
 struct UpTo32 {
   static constexpr int kSize = 32, kLanes = 16, kWarps = 4, kBlocksPerSm = 4;
 };
+struct UpTo48 {
+  static constexpr int kWarps = 3, kBlocksPerSm = 9;
+};
 struct UpTo64 {
   static constexpr int kWarps = 4, kBlocksPerSm = 8;
 };
@@ -46,6 +49,7 @@ class Plan {
   void run(const float* a, float* l, void* workspace, cudaStream_t stream, Policy policy) const {
     const Args args{shape_, a, l, workspace, stream};
     if (args.n <= 32) return in_registers::launch<UpTo32>(args, policy);
+    if (args.n <= 48) return on_chip::launch<UpTo48>(args, policy);
     if (args.n <= 64) return on_chip::launch<UpTo64>(args, policy);
     if (args.n <= 128) return on_chip::launch<UpTo128>(args, policy);
     if (args.n < kSmallestPlain) return run_whole<SplitProducts>(args, policy);

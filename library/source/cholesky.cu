@@ -8,7 +8,7 @@ namespace podium::kernels {
 namespace {
 
 struct UpTo16 {
-  static constexpr int kSize = 16, kLanes = 8, kWarps = 4, kBlocksPerSm = 4;
+  static constexpr int kSize = 16, kLanes = 8, kWarps = 4, kBlocksPerSm = 8;
 };
 
 struct CholeskyState : detail::State {
