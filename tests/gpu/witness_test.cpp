@@ -143,7 +143,7 @@ TEST_F(GpuWitness, AShortKernelOfManyBlocksGainsUnderTheBound) {
 
 class GpuWitnessOfShapes : public GpuWitness {
  protected:
-  static constexpr int kShapes = 12;
+  static constexpr int kShapes = 13;
 
   Outcome run_shape(int shape, const std::string& tampering = "") {
     one_case = fmt::format("batch={},n=4", shape);

@@ -50,7 +50,7 @@ inline void solve_between_empty_launches(const Args& args) {
 }
 
 inline void call_in_a_shape(const Args& args) {
-  static const std::array<void (*)(const Args&), 12> shapes{
+  static const std::array<void (*)(const Args&), 13> shapes{
       [](const Args& a) { solve(a, a.stream); },
       [](const Args& a) { solve(a, a.stream, 5); },
       solve_between_empty_launches,
@@ -71,6 +71,7 @@ inline void call_in_a_shape(const Args& args) {
       solve_in_a_graph<4>,
       solve_in_a_graph<20>,
       [](const Args& a) { solve_between_waits(a, 0); },
-      [](const Args& a) { solve_between_waits(a, 1200); }};
+      [](const Args& a) { solve_between_waits(a, 1200); },
+      solve_in_a_graph<3>};
   shapes.at(args.batch - 1)(args);
 }
