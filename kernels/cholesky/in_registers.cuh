@@ -33,7 +33,7 @@ struct Layout {
   // A lane's Piece of a row is a float4, or a float where the rows need not be aligned.
   template <class Piece, class Visit>
   __device__ __forceinline__ void sweep(int top, int end, const Visit& visit) {
-    constexpr int kWidth = sizeof(Piece) / sizeof(float);
+    constexpr int kWidth = std::is_same_v<Piece, float4> ? 4 : 1;
     constexpr int kPieces = Config::kSize / kWidth;  // in a row
     const int piece = lane_index() % kPieces;
 #pragma unroll
