@@ -77,14 +77,19 @@ std::optional<double> lower_median(std::span<const CallTimes> calls, const auto&
   return lower_quantile(calls, 0.5, figure);
 }
 
-// What the graph's prelude, if there is one, adds to a call's launches. Under half of the calls
-// show it, by where their samples fall, so the rest are presumed to have it too where they could.
-double prelude_us(const Lead& own, std::span<const CallTimes> calls) {
-  const double shown_us = lower_quantile(calls, 1, [](const Sighting& seen, double) {
-                            return seen.lead.least_us;
-                          }).value_or(0);
-  const double lead_us =
-      std::clamp(std::min(shown_us, kLongestPresumedLeadUs), own.least_us, own.most_us);
+// Under half of a short graph's calls show its prelude, by where their samples fall, so the rest
+// are presumed to have it too where they could.
+double presumed_lead_us(std::span<const CallTimes> calls) {
+  double shown_us = 0;
+  for (const CallTimes& call : calls) {
+    if (call.seen) shown_us = std::max(shown_us, call.seen->lead.least_us);
+  }
+  return std::min(shown_us, kLongestPresumedLeadUs);
+}
+
+// What a graph's prelude, if there is one, adds to a call's launches.
+double prelude_us(const Lead& own, double presumed_us) {
+  const double lead_us = std::clamp(presumed_us, own.least_us, own.most_us);
   return lead_us > kLongestPlainLeadUs ? lead_us - kLeadUs : 0;
 }
 
@@ -148,8 +153,9 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
 
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
   if (gpu.compute_capability != kHopper) return {};
+  const double presumed_us = presumed_lead_us(calls);
   const auto least_us = [&](const Sighting& seen, Tolerance tolerance) {
-    const double span_us = seen.launches_us - kLaunchEdgesUs - prelude_us(seen.lead, calls);
+    const double span_us = seen.launches_us - kLaunchEdgesUs - prelude_us(seen.lead, presumed_us);
     return span_us - tolerance.at(span_us);
   };
   const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
