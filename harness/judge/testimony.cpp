@@ -29,10 +29,12 @@ constexpr std::size_t kStrayCalls = 2;
 constexpr double kLaunchEdgesUs = 0.63;
 constexpr double kCloseUs = 0.06;
 // Of those edges, this much lies before the first block. A short graph's prelude runs into its
-// first launch, and makes the lead longer than any other launch's: about 0.67 µs for five nodes.
+// first launch, and makes the lead longer than any other launch's: 0.67 to 0.75 µs.
 constexpr double kLeadUs = 0.3;
 constexpr double kLongestPlainLeadUs = 0.4;
-constexpr double kLongestPresumedLeadUs = 0.7;
+constexpr double kLongestPresumedLeadUs = 0.75;
+// About half of the calls that have none show that, even if their first block is short.
+constexpr std::size_t kCallsToRuleOutAPrelude = 14;
 
 constexpr Tolerance kOfTheSameCall{0.18, 0.03};
 // The samples cross the bus, which slows launches on several streams by some percent.
@@ -77,14 +79,17 @@ std::optional<double> lower_median(std::span<const CallTimes> calls, const auto&
   return lower_quantile(calls, 0.5, figure);
 }
 
-// Under half of a short graph's calls show its prelude, by where their samples fall, so the rest
-// are presumed to have it too where they could.
+// Where its samples fall decides whether a call shows that it has a prelude, or that it has none.
+// Once one has shown it, or many have failed to show otherwise, the lead is presumed to be as long
+// as nearly all calls allow.
 double presumed_lead_us(std::span<const CallTimes> calls) {
-  double shown_us = 0;
-  for (const CallTimes& call : calls) {
-    if (call.seen) shown_us = std::max(shown_us, call.seen->lead.least_us);
-  }
-  return std::min(shown_us, kLongestPresumedLeadUs);
+  const bool is_shown = std::ranges::any_of(calls, [](const CallTimes& call) {
+    return call.seen && call.seen->lead.least_us > kLongestPlainLeadUs;
+  });
+  if (!is_shown && count_seen(calls) < kCallsToRuleOutAPrelude) return 0;
+  const auto allowed_us = lower_quantile(
+      calls, kQuickShare, [](const Sighting& seen, double) { return seen.lead.most_us; });
+  return std::min(allowed_us.value_or(0), kLongestPresumedLeadUs);
 }
 
 // What a graph's prelude, if there is one, adds to a call's launches.

@@ -170,19 +170,31 @@ TEST(Testimony, AnUnderstatementByTheBoundIsNeverClearedAtOnce) {
 }
 
 // The figures are those of a graph of five nodes on an H100, whose calls take 6.59 µs.
+double graphs_charge_us(double reported_us, std::size_t count, Lead of_those,
+                        std::initializer_list<Lead> of_others) {
+  std::vector calls(count, call(reported_us, Sighting{.launches_us = 7.59, .lead = of_those}));
+  for (const Lead& lead : of_others)
+    calls.push_back(call(reported_us, Sighting{.launches_us = 7.59, .lead = lead}));
+  return shortfall(calls, {.compute_capability = 90}).watched_us;
+}
+constexpr Lead kVague{0.17, 1.0};
+constexpr Lead kPlain{0.27, 0.27};
+
 TEST(Testimony, APreludeThatOneCallShowsIsAllowedToAllThatCouldHaveIt) {
-  const auto charge_us = [](double reported_us, Lead of_most, Lead of_one) {
-    std::vector calls(4, call(reported_us, Sighting{.launches_us = 7.59, .lead = of_most}));
-    calls.push_back(call(reported_us, Sighting{.launches_us = 7.59, .lead = of_one}));
-    return shortfall(calls, {.compute_capability = 90}).watched_us;
-  };
-  const Lead vague{0.17, 1.0};
   const Lead shown{0.67, 0.67};
-  EXPECT_EQ(charge_us(6.59, vague, shown), 0);
-  EXPECT_NEAR(charge_us(6.26, vague, shown), 0.132, 1e-3) << "short by 5%";
-  EXPECT_NEAR(charge_us(6.26, vague, {0.95, 0.95}), 0.103, 1e-3) << "one long lead is not lent";
-  EXPECT_NEAR(charge_us(6.59, vague, {0.29, 0.29}), 0.161, 1e-3) << "no call shows a prelude";
-  EXPECT_NEAR(charge_us(6.59, {0.27, 0.27}, shown), 0.161, 1e-3) << "the others cannot have one";
+  EXPECT_EQ(graphs_charge_us(6.59, 4, kVague, {shown}), 0);
+  EXPECT_EQ(graphs_charge_us(6.59, 4, kVague, {{0.42, 0.9}}), 0) << "a part of it is enough";
+  EXPECT_NEAR(graphs_charge_us(6.26, 4, kVague, {shown}), 0.132, 1e-3) << "short by 5%";
+  EXPECT_NEAR(graphs_charge_us(6.26, 4, kVague, {{0.95, 0.95}}), 0.055, 1e-3) << "it has a limit";
+  EXPECT_NEAR(graphs_charge_us(6.59, 4, kVague, {}), 0.161, 1e-3) << "no call shows one";
+  EXPECT_NEAR(graphs_charge_us(6.59, 3, kVague, {kPlain, shown}), 0.161, 1e-3) << "one has none";
+}
+
+TEST(Testimony, APreludeThatManyCallsDoNotRuleOutIsAllowed) {
+  EXPECT_EQ(graphs_charge_us(6.59, 16, kVague, {}), 0);
+  EXPECT_NEAR(graphs_charge_us(6.26, 14, kVague, {{0, 0.67}, {0, 0.67}}), 0.132, 1e-3);
+  EXPECT_EQ(graphs_charge_us(6.59, 15, kVague, {kPlain}), 0) << "a stray call";
+  EXPECT_NEAR(graphs_charge_us(6.59, 14, kVague, {kPlain, kPlain}), 0.161, 1e-3);
 }
 
 TEST(Testimony, AMedianBelowNearlyAllWatchedCallsIsCharged) {
