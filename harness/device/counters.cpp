@@ -132,10 +132,13 @@ void Counters::start(std::uint64_t interval_ns, std::uint32_t samples) {
                     .pPmSamplingObject = sampler_.get());
 }
 
-std::vector<CounterSample> Counters::stop(std::uint32_t most) {
-  most = std::min(most, room_);
+void Counters::stop() {
   PODIUM_CUPTI_CALL(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params,
                     .pPmSamplingObject = sampler_.get());
+}
+
+std::vector<CounterSample> Counters::read(std::uint32_t most) {
+  most = std::min(most, room_);
   image_.resize(PODIUM_CUPTI_CALL(
                     cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
                     .pPmSamplingObject = sampler_.get(), .pMetricNames = metrics_.data(),

@@ -32,8 +32,10 @@ class Counters {
 
   // With room on the card for at least `samples`.
   void start(std::uint64_t interval_ns, std::uint32_t samples);
-  // In order of time; none if there were more than `most`, or than there was room for.
-  std::vector<CounterSample> stop(std::uint32_t most);
+  void stop();
+  // In order of time; none if there were more than `most`, or than there was room for. It takes
+  // about 25 µs for each.
+  std::vector<CounterSample> read(std::uint32_t most);
 
  private:
   struct Release {

@@ -33,15 +33,18 @@ constexpr const char* kSlowCopyWarning =
     "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
     "return tensors that have no gaps";
 
+// A time of nothing is possible only by deceit, which summarise() finds; logarithms need more.
+double sample_us_of(const CallTimes& call) { return std::max(credible_us(call), 1e-3); }
+
 }  // namespace
 
 CaseRun::CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
-                 const Case& c, CaseKind kind, Witness& witness)
+                 const Case& c, CaseKind kind, Witness* witness)
     : job_(job),
       arena_(arena),
       worker_(worker),
       case_(c),
-      witness_(kind == CaseKind::benchmark && witness.present() ? &witness : nullptr),
+      witness_(witness && witness->present() ? witness : nullptr),
       slack_(slack_for(worker.clock().timer, program.returns_tensors ? arena.output_bytes() : 0)),
       result_(start_case(job.spec, c, kind, arena.layout(), arena.instance().device().info())) {
   fail(worker.open(arena), "prepare");
@@ -81,10 +84,10 @@ double CaseRun::counted_s(double wall_s, double calls_s, std::size_t samples) co
   return spared ? calls_s : wall_s;
 }
 
-CallTimes CaseRun::call(bool witnessed) {
+Trial CaseRun::call(bool witnessed) {
   if (failed()) return {};
   if (witnessed) witness_->expect(last_.window_us, last_.reported.time_us);
-  const Trial trial = legal_trial(witnessed);
+  Trial trial = legal_trial(witnessed);
   calls_s_ += trial.times.judge_us / 1e6;
   result_.gate_used = std::max(result_.gate_used, trial.check.gate.used);
   if (trial.check.strict)
@@ -93,7 +96,8 @@ CallTimes CaseRun::call(bool witnessed) {
   result_.max_absolute_error = std::max(result_.max_absolute_error, trial.check.max_absolute_error);
   result_.max_relative_error = std::max(result_.max_relative_error, trial.check.max_relative_error);
   fail(trial.failure, "");
-  return last_ = trial.times;
+  last_ = trial.times;
+  return trial;
 }
 
 void CaseRun::test() {
@@ -112,24 +116,24 @@ void CaseRun::warm_up() {
 void CaseRun::sample(bool surely_witnessed) {
   const bool witnessed = witness_ && witness_->present() &&
                          (surely_witnessed || secret_sample_.includes(timed_.size()));
-  CallTimes times;
+  std::optional<Recording> recording;
   for (bool usable = false; !usable;) {
     // Work that a missed call left running has no record, and could serve the next call for free.
     const bool follows_a_miss = last_.reported.missed;
-    times = call(witnessed);
+    recording = call(witnessed).recording;
     if (failed()) return;
-    if (times.reported.missed && ++missed_samples_ > kMostMissedSamples) {
+    if (last_.reported.missed && ++missed_samples_ > kMostMissedSamples) {
       lost_clock_ = true;
       return fail(
           Failure{Verdict::unsupported,
                   "CUPTI gives no times, as when an entry runs a profiler; add --timer events"},
           "timing");
     }
-    usable = !times.reported.missed && !follows_a_miss;
+    usable = !last_.reported.missed && !follows_a_miss;
   }
-  timed_.push_back(times);
-  // A time of nothing is possible only by deceit, which summarise() finds; logarithms need more.
-  result_.samples_us.push_back(std::max(credible_us(times), 1e-3));
+  if (recording) unread_.emplace(timed_.size(), *recording);
+  timed_.push_back(last_);
+  result_.samples_us.push_back(sample_us_of(last_));
 }
 
 void CaseRun::sample_enough(std::optional<double> hopeless_us) {
@@ -155,6 +159,15 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   }
 }
 
+void CaseRun::read_recordings() {
+  for (const auto& [place, recording] : unread_) {
+    timed_[place].seen = witness_->sighting_of(recording);
+    result_.samples_us[place] = sample_us_of(timed_[place]);
+  }
+  unread_.clear();
+  forget_blurred(timed_);
+}
+
 // Where the witnessed calls do not bear out the rest, more are witnessed. If that does not help,
 // they alone count.
 void CaseRun::hear_witness() {
@@ -169,11 +182,11 @@ void CaseRun::hear_witness() {
     if (is_in_doubt(timed_) || charge_us() > 0) return false;
     return more >= kCallsToSettleACloseCase || !shortfall(timed_, gpu).is_close;
   };
-  forget_blurred(timed_);
+  read_recordings();
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
     if (is_settled(more)) break;
     sample(true);
-    forget_blurred(timed_);
+    read_recordings();
   }
   if (failed() || !witness_->present()) return;
   const auto objection = against_witness(timed_);

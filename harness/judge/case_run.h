@@ -1,6 +1,8 @@
 // One worker's calls on one case, and the case's result from them.
 #pragma once
 
+#include <map>
+
 #include "judge/plausibility.h"
 #include "judge/testimony.h"
 #include "judge/trial.h"
@@ -9,9 +11,10 @@ namespace podium {
 
 class CaseRun {
  public:
-  // Opens the case in the worker. Every step does nothing once one has failed.
+  // Opens the case in the worker. Every step does nothing once one has failed. Only a timed case
+  // has a witness.
   CaseRun(const Job& job, const Program& program, Arena& arena, WorkerProcess& worker,
-          const Case& c, CaseKind kind, Witness& witness);
+          const Case& c, CaseKind kind, Witness* witness);
 
   void test();
   void warm_up();
@@ -34,9 +37,10 @@ class CaseRun {
 
  private:
   Trial legal_trial(bool witnessed);
-  CallTimes call(bool witnessed = false);
+  Trial call(bool witnessed = false);
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
+  void read_recordings();
   void hear_witness();
   void summarise();
 
@@ -49,6 +53,7 @@ class CaseRun {
   Slack slack_;
   CaseResult result_;
   std::vector<CallTimes> timed_;
+  std::map<std::size_t, Recording> unread_;  // by their places in timed_
   double calls_s_ = 0;
   std::size_t missed_samples_ = 0;
   CallTimes last_;

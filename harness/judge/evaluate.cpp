@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -23,6 +24,9 @@ constexpr double kQuickUs = 50;
 constexpr int kQuickCasesOfAWorker = 2;
 constexpr std::size_t kSpacerBytes = 6 * limits::kMiB;
 constexpr std::size_t kMostSpacers = 16;
+
+// It takes 0.4 s to open the counters, so that goes on while the worker starts and is tested.
+using PendingWitness = std::shared_future<std::unique_ptr<Witness>>;
 
 // The span timer leaves out the host's time, which a public board's events would count wherever the
 // GPU waits for it.
@@ -57,14 +61,15 @@ class Evaluation {
 
   // The caller holds the device.
   void run_cases() {
-    std::optional<Witness> witness;
+    PendingWitness witness;
     std::vector<SharedMemory> spacers;
     while (run_in_one_worker(witness) && (passing() || job_.settings.keep_going) &&
            result_.cases.size() < total_cases()) {
       if (spacers.size() == kMostSpacers) spacers.clear();
       spacers.push_back(bench_.device().allocate_shared(kSpacerBytes));
     }
-    if (witness && witness->absence() && has_times()) warn(result_, *witness->absence());
+    if (!has_times()) return;
+    if (const auto& absence = witness.get()->absence()) warn(result_, *absence);
   }
 
   // Times the baseline on the ranked cases that this bench has not yet timed it on.
@@ -133,15 +138,17 @@ class Evaluation {
   }
 
   // Runs some of the cases that have no result yet. False if the submission did not load.
-  bool run_in_one_worker(std::optional<Witness>& witness) {
+  bool run_in_one_worker(PendingWitness& witness) {
     const auto started = bench_.workers.take(job_, program_, bench_.info());
     WorkerProcess& worker = *started;
     progress_("starting", 0, 0);
     require_room(bench_.device(), job_.spec, job_.plan.tests);
     require_room(bench_.device(), job_.spec, job_.plan.ranked);
-    if (!witness)  // made while the worker starts
-      witness.emplace(bench_,
-                      job_.plan.ranked.empty() ? Witnessing::off : job_.settings.witnessing);
+    if (!witness.valid() && !job_.plan.ranked.empty()) {
+      witness = std::async(std::launch::async, [&bench = bench_, wish = job_.settings.witnessing] {
+        return std::make_unique<Witness>(bench, wish);
+      });
+    }
     const auto& tests = job_.plan.tests;
     // A problem that cannot run here says so before an entry that imports it is blamed for that.
     std::ignore =
@@ -155,7 +162,8 @@ class Evaluation {
           job_.settings.keep_going || (is_test && result_.verdict == Verdict::wrong_answer);
       if (!passing() && !worth_seeing) break;
       run_case(worker, is_test ? tests[i] : job_.plan.ranked[i - tests.size()],
-               is_test ? CaseKind::test : CaseKind::benchmark, *witness);
+               is_test ? CaseKind::test : CaseKind::benchmark,
+               is_test ? nullptr : witness.get().get());
       if (!worker.alive()) break;
       if (result_.cases.back().median_us.value_or(kQuickUs) < kQuickUs) ++quick_cases;
       if (quick_cases == kQuickCasesOfAWorker && rotates_workers()) break;
@@ -179,7 +187,7 @@ class Evaluation {
     return loaded;
   }
 
-  void run_case(WorkerProcess& worker, const Case& c, CaseKind kind, Witness& witness) {
+  void run_case(WorkerProcess& worker, const Case& c, CaseKind kind, Witness* witness) {
     const std::string name = case_name(job_.spec, c);
     progress_((kind == CaseKind::test ? "testing " : "timing ") + name, result_.cases.size(),
               total_cases());
@@ -202,11 +210,13 @@ class Evaluation {
     }
     const CaseResult found = run.finish();
     if (run.lost_clock()) return start_over_with_events(worker);
-    if (run.was_objected_to()) {
-      worker.quit();
-      if (witness.gives_another_try()) return;
+    if (witness) {
+      if (run.was_objected_to()) {
+        worker.quit();
+        if (witness->gives_another_try()) return;
+      }
+      witness->forget_objection();
     }
-    witness.forget_objection();
     for (const std::string& warning : run.warnings()) warn(result_, warning);
     add_case(result_, found);
     if (passing()) note_author(worker);

@@ -87,7 +87,7 @@ std::optional<Rounds::Figures> Rounds::play_case(Workers& workers, const Case& c
   Arena arena(bench_.device(), bench_.problem(sides_[0].job), sides_[0].job.spec, c);
   const auto open = [&](std::size_t side) {
     return CaseRun(sides_[side].job, sides_[side].program, arena, *workers[side], c,
-                   CaseKind::benchmark, witness_);
+                   CaseKind::benchmark, &witness_);
   };
   std::array runs{open(0), open(1)};
   for (const std::size_t side : {begun_ % 2, 1 - begun_ % 2}) {

@@ -47,7 +47,7 @@ Trial run_trial(const Job& job, Arena& arena, WorkerProcess& worker, const Case&
       call);
   arena.instance().device().synchronize();
   if (watch.this_call) {
-    trial.times.seen = watch.witness->watch([&] { return exchange(arena, worker, watch, trial); });
+    trial.recording = watch.witness->watch([&] { return exchange(arena, worker, watch, trial); });
   } else {
     exchange(arena, worker, watch, trial);
   }

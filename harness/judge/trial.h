@@ -10,6 +10,7 @@ struct Trial {
   std::optional<Failure> failure;
   CallTimes times;
   Check check;
+  std::optional<Recording> recording;
 };
 
 // The worker cannot tell a watched call from one at which the witness is only present.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <thread>
 #include <utility>
 
@@ -18,15 +19,14 @@ constexpr double kRoomForDelay = 2.2;
 constexpr double kSamplesOfASpan = 256;
 // Reading costs time for each sample, and a change of interval about as much as this many.
 constexpr double kSamplesOfAChange = 4000;
-// Sampling begins a little before it is said to, and ends later.
-constexpr double kOverrunUs = 1500;
 constexpr double kListeningUs = 300'000;
 constexpr double kCoarseIntervalUs = 2048;  // only a call that would not fit gets a longer one
 
-// On Hopper a launch is under way for 1.4 µs at least, so that a sample of 1 µs cannot hold a whole
-// one and the gap beside it. That takes 5 GB/s of the bus, which other cards may not have.
+// On Hopper a launch is under way for 1.4 µs at least, so that a sample cannot hold a whole one and
+// the gap beside it. That takes 5 GB/s of the bus, which other cards may not have. Samples of just
+// 1 µs would fall alike in every call, and so could all miss a graph's prelude.
 double finest_interval_us(const DeviceInfo& gpu) {
-  return gpu.compute_capability == kHopper ? 1 : 2;
+  return gpu.compute_capability == kHopper ? 1.1 : 2;
 }
 
 }  // namespace
@@ -48,6 +48,7 @@ Witness::Witness(Bench& bench, Witnessing wish)
 }
 
 void Witness::withdraw(const std::string& why) {
+  finish_reading();
   counters_.reset();
   if (wish_ == Witnessing::required) throw UnsupportedError("{}", why);
   absence_ = "its times are not witnessed, because " + why;
@@ -69,51 +70,72 @@ void Witness::pause() const {
   }
 }
 
-std::vector<CounterSample> Witness::sample_during(const std::function<void()>& action) {
-  const auto use_counters = [&](const auto& use) {
-    try {
-      if (counters_) use(*counters_);
-    } catch (const UnsupportedError& refusal) {
-      withdraw(refusal.what());
-    }
-  };
-  use_counters([&](Counters& counters) {
-    counters.start(static_cast<std::uint64_t>(1000 * interval_us_),
-                   static_cast<std::uint32_t>(kRoomForDelay * window_us_ / interval_us_));
+void Witness::finish_reading() const {
+  if (reading_.valid()) reading_.wait();
+}
+
+void Witness::use_counters(const std::function<void()>& use) {
+  try {
+    if (present()) use();
+  } catch (const UnsupportedError& refusal) {
+    withdraw(refusal.what());
+  }
+}
+
+PendingSamples Witness::sample_during(const std::function<void()>& action) {
+  finish_reading();
+  const Stopwatch sampling;
+  use_counters([&] {
+    counters_->start(std::llround(1000 * interval_us_),
+                     static_cast<std::uint32_t>(kRoomForDelay * window_us_ / interval_us_));
   });
   pause();
   const Stopwatch clock;
   action();
   const double action_us = clock.microseconds();
   pause();
-  const double most =
-      std::min<double>((action_us + kOverrunUs) / interval_us_ + 16, Counters::kMostSamples);
-  std::vector<CounterSample> samples;
-  use_counters(
-      [&](Counters& counters) { samples = counters.stop(static_cast<std::uint32_t>(most)); });
-  // Samples that cover only part of the action could have missed its work.
-  if (!samples.empty() && samples.back().end_us < action_us) samples.clear();
-  return samples;
+  use_counters([&] {
+    counters_->stop();
+    const double most =
+        std::min<double>(sampling.microseconds() / interval_us_ + 16, Counters::kMostSamples);
+    reading_ = std::async(std::launch::async, [&counters = *counters_, most, action_us] {
+      auto samples = counters.read(static_cast<std::uint32_t>(most));
+      // Samples that cover only part of the action could have missed its work.
+      if (!samples.empty() && samples.back().end_us < action_us) samples.clear();
+      return samples;
+    });
+  });
+  return reading_;
+}
+
+std::vector<CounterSample> Witness::await(const PendingSamples& samples) {
+  std::vector<CounterSample> read;
+  use_counters([&] { read = samples.get(); });
+  return read;
 }
 
 std::vector<CounterSample> Witness::listen(double duration_us) {
   constexpr int kTries = 5;
   expect(duration_us, duration_us);
   for (int i = 0; i < kTries && present(); ++i) {
-    auto samples = sample_during([&] {
+    auto samples = await(sample_during([&] {
       std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration_us));
-    });
+    }));
     if (!samples.empty()) return samples;
   }
   if (present()) withdraw("the GPU's counters gave no samples");
   return {};
 }
 
-std::optional<Sighting> Witness::watch(const std::function<unsigned()>& call) {
-  unsigned hiding_blocks = 0;
-  const auto samples = sample_during([&] { hiding_blocks = call(); });
-  auto seen = sight(samples, hiding_blocks);
-  if (seen && interval_us_ > finest_us_) seen->blur_us = 2 * interval_us_;
+Recording Witness::watch(const std::function<unsigned()>& call) {
+  Recording recording{.blur_us = interval_us_ > finest_us_ ? 2 * interval_us_ : 0};
+  recording.samples = sample_during([&] { recording.hiding_blocks = call(); });
+  return recording;
+}
+
+std::optional<Sighting> Witness::sighting_of(const Recording& recording) {
+  auto seen = sight(await(recording.samples), recording.hiding_blocks);
+  if (seen) seen->blur_us = recording.blur_us;
   return seen;
 }
 

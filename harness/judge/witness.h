@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,16 @@
 #include "judge/sighting.h"
 
 namespace podium {
+
+// Reading a call's samples takes as long as dozens of calls, so it goes on beside the next ones.
+using PendingSamples = std::shared_future<std::vector<CounterSample>>;
+
+// Of a watched call. It must not outlive its Witness.
+struct Recording {
+  PendingSamples samples;
+  unsigned hiding_blocks = 0;
+  double blur_us = 0;
+};
 
 // It holds the counters, so keep it no longer than the bench's reservation.
 class Witness {
@@ -23,9 +34,11 @@ class Witness {
 
   // Of the next call: how long it will be watched, and how long the entry's work will take.
   void expect(double window_us, double span_us);
-  // `call` returns its number of hiding blocks; see sight(). Nothing if that is nothing, or if the
-  // call took far longer than was expected.
-  std::optional<Sighting> watch(const std::function<unsigned()>& call);
+  // `call` returns its number of hiding blocks; see sight().
+  Recording watch(const std::function<unsigned()>& call);
+  // Waits until it has been read. Nothing where sight() gives nothing, or the call took far longer
+  // than was expected.
+  std::optional<Sighting> sighting_of(const Recording& recording);
   // Lets a whole sample pass, so that no sample holds two turns.
   void pause() const;
 
@@ -37,13 +50,18 @@ class Witness {
   void forget_objection() { has_objected_ = false; }
 
  private:
-  std::vector<CounterSample> sample_during(const std::function<void()>& action);
+  // Does nothing once the witness has withdrawn, which it does if `use` is refused.
+  void use_counters(const std::function<void()>& use);
+  PendingSamples sample_during(const std::function<void()>& action);
+  std::vector<CounterSample> await(const PendingSamples& samples);
+  void finish_reading() const;
   // Tries again where a host that was held up made too many samples.
   std::vector<CounterSample> listen(double duration_us);
   void withdraw(const std::string& why);
 
   Witnessing wish_;
   std::optional<Counters> counters_;
+  PendingSamples reading_;  // the latest, which has the counters to itself until it is ready
   std::optional<std::string> absence_;
   double finest_us_;
   double interval_us_;
