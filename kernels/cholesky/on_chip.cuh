@@ -56,10 +56,12 @@ __device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<true> matrix, P
   }
 }
 
-// A Config names kWarps, each of which takes 16 rows, and kBlocksPerSm.
+// A Config names kWarps, each of which takes 16 rows, kBlocksPerSm and kRaggedBlocksPerSm.
 template <class Config, bool kRagged, class Policy>
 __global__ __launch_bounds__(32 * Config::kWarps,
-                             Config::kBlocksPerSm) void factor(Matrix<kRagged> all, Policy policy) {
+                             kRagged ? Config::kRaggedBlocksPerSm
+                                     : Config::kBlocksPerSm) void factor(Matrix<kRagged> all,
+                                                                         Policy policy) {
   auto& shared = ptx::static_shared<Layout<Config::kWarps>>();
   if (!kRagged) all.n = Config::kWarps * kPatch;  // makes every offset a constant
   const Matrix<kRagged> matrix = all.of_batch(blockIdx.x);

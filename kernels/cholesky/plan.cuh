@@ -15,13 +15,16 @@ struct UpTo32 {
   static constexpr int kSize = 32, kLanes = 16, kWarps = 4, kBlocksPerSm = 4;
 };
 struct UpTo48 {
-  static constexpr int kWarps = 3, kBlocksPerSm = 9;
+  static constexpr int kWarps = 3, kBlocksPerSm = 9, kRaggedBlocksPerSm = 9;
 };
 struct UpTo64 {
-  static constexpr int kWarps = 4, kBlocksPerSm = 8;
+  static constexpr int kWarps = 4, kBlocksPerSm = 8, kRaggedBlocksPerSm = 6;
+};
+struct UpTo96 {
+  static constexpr int kWarps = 6, kBlocksPerSm = 3, kRaggedBlocksPerSm = 3;
 };
 struct UpTo128 {
-  static constexpr int kWarps = 8, kBlocksPerSm = 2;
+  static constexpr int kWarps = 8, kBlocksPerSm = 2, kRaggedBlocksPerSm = 2;
 };
 
 // Rounding to fp16 can leave a residual of 2⁻¹¹·‖a‖, which the gate allows only on larger matrices.
@@ -51,6 +54,7 @@ class Plan {
     if (args.n <= 32) return in_registers::launch<UpTo32>(args, policy);
     if (args.n <= 48) return on_chip::launch<UpTo48>(args, policy);
     if (args.n <= 64) return on_chip::launch<UpTo64>(args, policy);
+    if (args.n <= 96) return on_chip::launch<UpTo96>(args, policy);
     if (args.n <= 128) return on_chip::launch<UpTo128>(args, policy);
     if (args.n < kSmallestPlain) return run_whole<SplitProducts>(args, policy);
     if (args.n <= kLargestTiled) return run_whole<Products>(args, policy);

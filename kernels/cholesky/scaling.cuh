@@ -4,7 +4,7 @@
 #pragma once
 
 #include "last_resort.cuh"
-#include "patch.cuh"
+#include "patch_column.cuh"
 
 namespace cholesky {
 
@@ -70,12 +70,22 @@ struct Rows {
           scaled.bottom() * inverse_of_scale(bottom_scale));
   }
 
-  __device__ __forceinline__ void write_zeros(int col, int k) const { store(col, k, {}, {}); }
+  __device__ __forceinline__ void write_zeros(int col, int k) const {
+    if constexpr (kRagged) {
+      PatchColumn{}.store(matrix, first, col, k * kPatch);
+    } else {
+      store(col, k, {}, {});
+    }
+  }
 
  private:
   __device__ __forceinline__ void store(int col, int k, float4 top, float4 bottom) const {
-    matrix.store_four(first + top_row(), col + first_col(), top, k * kPatch);
-    matrix.store_four(first + bottom_row(), col + first_col(), bottom, k * kPatch);
+    if constexpr (kRagged) {
+      PatchColumn::of_rows(top, bottom).store(matrix, first, col, k * kPatch);
+    } else {
+      matrix.store_four(first + top_row(), col + first_col(), top, k * kPatch);
+      matrix.store_four(first + bottom_row(), col + first_col(), bottom, k * kPatch);
+    }
   }
 };
 

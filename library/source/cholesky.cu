@@ -10,6 +10,9 @@ namespace {
 struct UpTo16 {
   static constexpr int kSize = 16, kLanes = 8, kWarps = 4, kBlocksPerSm = 8;
 };
+struct UpTo80 {
+  static constexpr int kWarps = 5, kBlocksPerSm = 4, kRaggedBlocksPerSm = 4;
+};
 
 struct CholeskyState : detail::State {
   CholeskyState(const Cholesky::Options& wanted, ::cholesky::panels::Blas& blas)
@@ -25,6 +28,7 @@ struct CholeskyState : detail::State {
     const Args args{{options.batch, options.n}, at.a, at.l, room, stream};
     if (options.n <= per_thread::kLargest) return per_thread::launch(args, report);
     if (options.n <= UpTo16::kSize) return in_registers::launch<UpTo16>(args, report);
+    if (options.n > 64 && options.n <= 80) return on_chip::launch<UpTo80>(args, report);
     if (options.fast) return plan.run<PlainProducts>(at.a, at.l, room, stream, report);
     plan.run<SplitProducts>(at.a, at.l, room, stream, report);
   }

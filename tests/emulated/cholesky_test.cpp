@@ -37,7 +37,7 @@ void expect_pass(int batch, int n, const std::string& more, unsigned seed) {
 }
 
 TEST(EmulatedCholesky, IsRightOnBothSidesOfEveryRegime) {
-  for (const int edge : {1, 32, 48, 64, 128, 255, 256}) {
+  for (const int edge : {1, 32, 48, 64, 96, 128, 255, 256}) {
     for (const int n : {edge, edge + 1}) expect_pass(n <= 32 ? 11 : 2, n, "family=dense", n);
   }
 }
@@ -51,7 +51,7 @@ TEST(EmulatedCholesky, IsRightOnEveryFamily) {
 
 // At cond 5 fp16 is not enough, and at cond 12 the matrix is singular in fp32 and needs the shift.
 TEST(EmulatedCholesky, FactorsHardMatricesAgain) {
-  for (const int n : {19, 48, 64, 100, 150}) expect_pass(3, n, "family=lowrank,cond=12", 1);
+  for (const int n : {19, 48, 64, 77, 100, 150}) expect_pass(3, n, "family=lowrank,cond=12", 1);
   for (const int n : {256, 320}) expect_pass(1, n, "family=lowrank,cond=5", 1);
   expect_pass(2, 256, "family=lowrank,cond=12", 1);
   expect_pass(2, 257, "family=lowrank,cond=12", 2);

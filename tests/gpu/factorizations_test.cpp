@@ -71,7 +71,7 @@ TEST_P(GpuFactorization, CholeskyPassesThePublishedTests) { expect_pass("cholesk
 
 TEST_P(GpuFactorization, CholeskyIsRightOnBothSidesOfEveryRegime) {
   Words cases;
-  for (const int edge : {1, 32, 48, 64, 128, 255, 256, 6144, 12288}) {
+  for (const int edge : {1, 32, 48, 64, 96, 128, 255, 256, 6144, 12288}) {
     for (const int n : {edge, edge + 1})
       cases.push_back(fmt::format("batch={},n={},family=dense", n <= 256 ? 11 : 1, n));
   }
@@ -86,7 +86,7 @@ TEST_P(GpuFactorization, CholeskyIsRightInStaggeredGroupsAndBatchedPanels) {
 // At cond 5 fp16 is not enough, and at cond 12 the matrix is singular in fp32 and needs the shift.
 TEST_P(GpuFactorization, CholeskyFactorsHardMatricesAgain) {
   Words cases;
-  for (const int n : {19, 48, 64, 100, 150, 256, 320, 777, 6400}) {
+  for (const int n : {19, 48, 64, 77, 100, 150, 256, 320, 777, 6400}) {
     for (const int cond : {5, 12})
       cases.push_back(
           fmt::format("batch={},n={},family=lowrank,cond={}", n < 1000 ? 5 : 1, n, cond));

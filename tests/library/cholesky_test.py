@@ -4,9 +4,9 @@ import torch
 from support import DEVICE, EMULATED, EPS, Case, cholesky_error, norm, positive_definite, pretend
 
 # On both sides of each regime's edge.
-SIZES = [1, 2, 5, 8, 9, 16, 17, 32, 33, 48, 49, 64, 65, 128, 129, 260]
+SIZES = [1, 2, 5, 8, 9, 16, 17, 32, 33, 48, 49, 64, 65, 80, 81, 96, 97, 128, 129, 260]
 SIZES += [1000, 6200] * (not EMULATED)
-ONE_A_REGIME = [7, 13, 30, 50, 100, 150]
+ONE_A_REGIME = [7, 13, 30, 50, 70, 100, 150]
 
 
 class Cholesky(Case):
