@@ -20,6 +20,8 @@ constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
 constexpr int kCallsToSettleACloseCase = 4;
+// With the watched call that makes five, so an entry whose times alternate is seen at all of them.
+constexpr int kCallsToWarmAgain = 4;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -168,6 +170,14 @@ void CaseRun::read_recordings() {
   forget_blurred(timed_);
 }
 
+// A worker that has waited for a reading is cold. A call that waits on the host then takes a third
+// longer, which would count against it.
+void CaseRun::warm_again() {
+  const Stopwatch clock;
+  for (int i = 0; i < kCallsToWarmAgain && clock.seconds() < job_.settings.stop_rule.warmup_s; ++i)
+    call();
+}
+
 // Where the witnessed calls do not bear out the rest, more are witnessed. If that does not help,
 // they alone count.
 void CaseRun::hear_witness() {
@@ -185,6 +195,7 @@ void CaseRun::hear_witness() {
   read_recordings();
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
     if (is_settled(more)) break;
+    warm_again();
     sample(true);
     read_recordings();
   }

@@ -41,6 +41,7 @@ class CaseRun {
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
   void read_recordings();
+  void warm_again();
   void hear_witness();
   void summarise();
 
