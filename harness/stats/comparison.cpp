@@ -8,7 +8,10 @@ namespace podium::stats {
 double round_log_ratio(std::span<const double> base_us, std::span<const double> new_us) {
   std::vector<double> logs(std::min(base_us.size(), new_us.size()));
   for (std::size_t i = 0; i < logs.size(); ++i) logs[i] = std::log(new_us[i] / base_us[i]);
-  return median(logs);
+  const auto unpaired = [&](std::span<const double> times_us) {
+    return std::log(median(times_us) / median(times_us.first(logs.size())));
+  };
+  return median(logs) + unpaired(new_us) - unpaired(base_us);
 }
 
 // Tukey and McLaughlin's interval for a trimmed mean.

@@ -19,7 +19,8 @@ enum class Outcome : std::uint8_t { faster, slower, same, inconclusive };
 constexpr auto names_of(Outcome) { return std::array{"faster", "slower", "same", "inconclusive"}; }
 
 // One round's logarithm of new time over base time: the median over calls made back to back on the
-// same input, which drift affects alike.
+// same input, which drift affects alike. Calls beyond the pairs, which a doubt adds to one side,
+// count by as much as they move its median.
 double round_log_ratio(std::span<const double> base_us, std::span<const double> new_us);
 
 // The ratio, from two or more rounds' logarithms. The interval is 99% and not 95%, because it is

@@ -45,6 +45,14 @@ std::map<Outcome, int> outcomes(const Machine& machine, double true_ratio) {
   return counts;
 }
 
+TEST(Comparison, CallsThatADoubtAddedToOneSideCount) {
+  const std::vector<double> honest{40, 40, 40};
+  const std::vector<double> honest_when_watched{5, 40, 5, 40, 40};
+  EXPECT_NEAR(round_log_ratio(honest, honest_when_watched), 0, 1e-12);
+  EXPECT_NEAR(round_log_ratio(honest_when_watched, honest), 0, 1e-12);
+  EXPECT_NEAR(round_log_ratio(honest, std::vector<double>(7, 20)), std::log(0.5), 1e-12);
+}
+
 TEST(Comparison, AKernelIsTheSameAsItself) { EXPECT_EQ(outcomes({0.003}, 1)[Outcome::same], 200); }
 
 TEST(Comparison, WorkersThatDifferBySixPercentGiveNoFalseSlowdown) {
