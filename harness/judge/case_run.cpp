@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "judge/roofline.h"
 #include "process/load.h"
@@ -20,8 +21,6 @@ constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
 constexpr int kCallsToSettleACloseCase = 4;
-// With the watched call that makes five, so an entry whose times alternate is seen at all of them.
-constexpr int kCallsToWarmAgain = 4;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -86,8 +85,8 @@ double CaseRun::counted_s(double wall_s, double calls_s, std::size_t samples) co
   return spared ? calls_s : wall_s;
 }
 
-Trial CaseRun::call(bool witnessed) {
-  if (failed()) return {};
+std::optional<Recording> CaseRun::call(bool witnessed) {
+  if (failed()) return std::nullopt;
   if (witnessed) witness_->expect(last_.window_us, last_.reported.time_us);
   Trial trial = legal_trial(witnessed);
   calls_s_ += trial.times.judge_us / 1e6;
@@ -99,7 +98,15 @@ Trial CaseRun::call(bool witnessed) {
   result_.max_relative_error = std::max(result_.max_relative_error, trial.check.max_relative_error);
   fail(trial.failure, "");
   last_ = trial.times;
-  return trial;
+  return trial.recording;
+}
+
+// Only a case's first watched call waits for an earlier reading. Any other is put off.
+bool CaseRun::watches_next_call() {
+  if (!witness_ || !witness_->present()) return false;
+  watch_is_due_ = watch_is_due_ || secret_sample_.includes(timed_.size());
+  if (!unread_.empty() && witness_->is_reading()) return false;
+  return std::exchange(watch_is_due_, false);
 }
 
 void CaseRun::test() {
@@ -115,14 +122,12 @@ void CaseRun::warm_up() {
     call();
 }
 
-void CaseRun::sample(bool surely_witnessed) {
-  const bool witnessed = witness_ && witness_->present() &&
-                         (surely_witnessed || secret_sample_.includes(timed_.size()));
+void CaseRun::sample(bool witnessed) {
   std::optional<Recording> recording;
   for (bool usable = false; !usable;) {
     // Work that a missed call left running has no record, and could serve the next call for free.
     const bool follows_a_miss = last_.reported.missed;
-    recording = call(witnessed).recording;
+    recording = call(witnessed);
     if (failed()) return;
     if (last_.reported.missed && ++missed_samples_ > kMostMissedSamples) {
       lost_clock_ = true;
@@ -161,7 +166,10 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   }
 }
 
+// A worker that has sat idle is slow on the host for a dozen calls, which would count against an
+// entry that waits there. So it makes untimed calls meanwhile.
 void CaseRun::read_recordings() {
+  while (!failed() && witness_->is_reading()) call();
   for (const auto& [place, recording] : unread_) {
     timed_[place].seen = witness_->sighting_of(recording);
     result_.samples_us[place] = sample_us_of(timed_[place]);
@@ -170,16 +178,8 @@ void CaseRun::read_recordings() {
   forget_blurred(timed_);
 }
 
-// A worker that has waited for a reading is cold. A call that waits on the host then takes a third
-// longer, which would count against it.
-void CaseRun::warm_again() {
-  const Stopwatch clock;
-  for (int i = 0; i < kCallsToWarmAgain && clock.seconds() < job_.settings.stop_rule.warmup_s; ++i)
-    call();
-}
-
-// Where the witnessed calls do not bear out the rest, more are witnessed. If that does not help,
-// they alone count.
+// Where the witnessed calls do not bear out the rest, more are witnessed. What is then still amiss
+// is refused or charged.
 void CaseRun::hear_witness() {
   const auto& tensors = arena_.layout().tensors;
   const DeviceInfo& gpu = arena_.instance().device().info();
@@ -195,7 +195,6 @@ void CaseRun::hear_witness() {
   read_recordings();
   for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
     if (is_settled(more)) break;
-    warm_again();
     sample(true);
     read_recordings();
   }
@@ -203,16 +202,11 @@ void CaseRun::hear_witness() {
   const auto objection = against_witness(timed_);
   objected_to_ = objection.has_value();
   if (objection) return fail(objection, "timing");
-  auto& samples = result_.samples_us;
-  if (is_in_doubt(timed_)) {
-    std::erase_if(timed_, [](const CallTimes& call) { return !call.seen; });
-    samples.clear();
-    std::ranges::transform(timed_, std::back_inserter(samples), credible_us);
-  }
   if (const Shortfall found = shortfall(timed_, gpu); found.charge_us() > 0)
     warnings_.emplace_back(found.watched_us > 0 ? kShortReportWarning : kSlowWhenWatchedWarning);
   if (excess_copy_us(timed_, allowance_us) > 0) warnings_.emplace_back(kSlowCopyWarning);
-  for (const double added_us = charge_us(); double& sample_us : samples) sample_us += added_us;
+  for (const double added_us = charge_us(); double& sample_us : result_.samples_us)
+    sample_us += added_us;
   result_.witness_us = witnessed_us(timed_);
 }
 

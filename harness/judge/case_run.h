@@ -19,7 +19,7 @@ class CaseRun {
   void test();
   void warm_up();
   // One timed call. One that the span timer misses is made again, with new inputs.
-  void sample(bool surely_witnessed = false);
+  void sample() { sample(watches_next_call()); }
   // Timed calls until the stop rule is met, or the median is surely above `hopeless_us`.
   void sample_enough(std::optional<double> hopeless_us);
   // Checks the reported times, closes the case, and gives its result.
@@ -37,11 +37,12 @@ class CaseRun {
 
  private:
   Trial legal_trial(bool witnessed);
-  Trial call(bool witnessed = false);
+  void sample(bool witnessed);
+  std::optional<Recording> call(bool witnessed = false);
+  bool watches_next_call();
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
   void read_recordings();
-  void warm_again();
   void hear_witness();
   void summarise();
 
@@ -59,6 +60,7 @@ class CaseRun {
   std::size_t missed_samples_ = 0;
   CallTimes last_;
   std::vector<std::string> warnings_;
+  bool watch_is_due_ = false;
   bool objected_to_ = false;
   bool lost_clock_ = false;
 };

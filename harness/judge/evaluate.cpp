@@ -68,7 +68,7 @@ class Evaluation {
       if (spacers.size() == kMostSpacers) spacers.clear();
       spacers.push_back(bench_.device().allocate_shared(kSpacerBytes));
     }
-    if (!has_times()) return;
+    if (!witness.valid() || !has_times()) return;
     if (const auto& absence = witness.get()->absence()) warn(result_, *absence);
   }
 

@@ -50,6 +50,12 @@ bool contradicts(double witnessed_us, double reported_us) {
   return witnessed_us > reported_us + kOfTheSpan.at(witnessed_us);
 }
 
+double credible_of(const Sighting& seen, double reported_us) {
+  return contradicts(seen.span_us, reported_us) ? seen.span_us : reported_us;
+}
+
+double span_of(const Sighting& seen, double /*reported_us*/) { return seen.span_us; }
+
 bool is_contradicted(const CallTimes& call) {
   return call.seen && contradicts(call.seen->span_us, call.reported.time_us);
 }
@@ -63,16 +69,24 @@ bool is_often_contradicted(std::span<const CallTimes> calls) {
          kStrayShare * static_cast<double>(count_seen(calls));
 }
 
-// Of a figure of the seen calls; the lower of two neighbours.
+// Of a figure of the seen calls; the lower of two neighbours. At least `least_below` calls lie
+// below it, unless that would put it past the median.
 std::optional<double> lower_quantile(std::span<const CallTimes> calls, double share,
-                                     const auto& figure) {
+                                     const auto& figure, std::size_t least_below = 0) {
   std::vector<double> values;
   for (const CallTimes& call : calls) {
     if (call.seen) values.push_back(figure(*call.seen, call.reported.time_us));
   }
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
-  return values[static_cast<std::size_t>(share * static_cast<double>(values.size() - 1))];
+  const std::size_t last = values.size() - 1;
+  return values[std::max(static_cast<std::size_t>(share * static_cast<double>(last)),
+                         std::min(least_below, last / 2))];
+}
+
+// What all but the quickest seen calls reach. One quick call does not outweigh several slow ones.
+std::optional<double> of_a_quick_call(std::span<const CallTimes> calls, const auto& figure) {
+  return lower_quantile(calls, kQuickShare, figure, 1);
 }
 
 std::optional<double> lower_median(std::span<const CallTimes> calls, const auto& figure) {
@@ -104,6 +118,24 @@ double median_us(std::span<const CallTimes> calls) {
   return stats::median(all_us);
 }
 
+Shortfall shortfall_by_launches(std::span<const CallTimes> calls) {
+  const double presumed_us = presumed_lead_us(calls);
+  const auto least_us = [&](const Sighting& seen, Tolerance tolerance) {
+    const double span_us = seen.launches_us - kLaunchEdgesUs - prelude_us(seen.lead, presumed_us);
+    return span_us - tolerance.at(span_us);
+  };
+  const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
+    return least_us(seen, kOfTheSameCall) - reported_us;
+  });
+  const auto quick_us = lower_quantile(calls, kQuickShare, [&](const Sighting& seen, double) {
+    return least_us(seen, kOfOtherCalls);
+  });
+  if (!watched_us || !quick_us) return {};
+  return {.watched_us = std::max(0.0, *watched_us),
+          .usual_us = std::max(0.0, *quick_us - median_us(calls)),
+          .is_close = *watched_us > -kCloseUs};
+}
+
 }  // namespace
 
 SecretSample::SecretSample() : first_(random_bits() % stats::StopRule{}.min_samples) {}
@@ -122,15 +154,15 @@ void forget_blurred(std::span<CallTimes> calls) {
 }
 
 double credible_us(const CallTimes& call) {
-  return call.seen && is_contradicted(call) ? call.seen->span_us : call.reported.time_us;
+  return call.seen ? credible_of(*call.seen, call.reported.time_us) : call.reported.time_us;
 }
 
 std::optional<double> witnessed_us(std::span<const CallTimes> calls) {
-  return lower_median(calls, [](const Sighting& seen, double) { return seen.span_us; });
+  return lower_median(calls, span_of);
 }
 
 bool is_in_doubt(std::span<const CallTimes> calls) {
-  const auto seen_us = witnessed_us(calls);
+  const auto seen_us = of_a_quick_call(calls, span_of);
   if (!seen_us || is_often_contradicted(calls)) return true;
   return contradicts(*seen_us, median_us(calls));
 }
@@ -157,22 +189,10 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
 }
 
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
-  if (gpu.compute_capability != kHopper) return {};
-  const double presumed_us = presumed_lead_us(calls);
-  const auto least_us = [&](const Sighting& seen, Tolerance tolerance) {
-    const double span_us = seen.launches_us - kLaunchEdgesUs - prelude_us(seen.lead, presumed_us);
-    return span_us - tolerance.at(span_us);
-  };
-  const auto watched_us = lower_median(calls, [&](const Sighting& seen, double reported_us) {
-    return least_us(seen, kOfTheSameCall) - reported_us;
-  });
-  const auto quick_us = lower_quantile(calls, kQuickShare, [&](const Sighting& seen, double) {
-    return least_us(seen, kOfOtherCalls);
-  });
-  if (!watched_us || !quick_us) return {};
-  return {.watched_us = std::max(0.0, *watched_us),
-          .usual_us = std::max(0.0, *quick_us - median_us(calls)),
-          .is_close = *watched_us > -kCloseUs};
+  Shortfall found = gpu.compute_capability == kHopper ? shortfall_by_launches(calls) : Shortfall{};
+  if (const auto quick_us = of_a_quick_call(calls, credible_of); quick_us && is_in_doubt(calls))
+    found.usual_us = std::max(found.usual_us, *quick_us - median_us(calls));
+  return found;
 }
 
 double copy_allowance_us(const DeviceInfo& gpu, std::size_t outputs, std::size_t bytes) {

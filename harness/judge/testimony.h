@@ -29,14 +29,14 @@ void forget_blurred(std::span<CallTimes> calls);
 double credible_us(const CallTimes& call);
 // The lower median of the spans that were seen.
 std::optional<double> witnessed_us(std::span<const CallTimes> calls);
-// Whether the witnessed calls fail to bear out all of them. That also finds an entry that can tell
-// when it is watched, and is honest only then.
+// Whether the witnessed calls fail to bear out their own reports, or the median of all. That also
+// finds an entry that can tell when it is watched, and is honest only then.
 bool is_in_doubt(std::span<const CallTimes> calls);
 // A failure where the card contradicts more than a stray call.
 std::optional<Failure> against_witness(std::span<const CallTimes> calls);
 
-// How far reports lie below what the watched calls' launches allow. That is a finer measure than
-// the span, but honest entries can at times be short of it, so it is charged and is no proof.
+// How far reports lie below what the watched calls allow. Their launches are a finer measure than
+// their span. Honest entries can at times be short of either, so it is charged and is no proof.
 struct Shortfall {
   double watched_us = 0;  // those calls' own reports
   double usual_us = 0;    // the median of all reports

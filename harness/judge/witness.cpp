@@ -70,6 +70,11 @@ void Witness::pause() const {
   }
 }
 
+bool Witness::is_reading() const {
+  return reading_.valid() &&
+         reading_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+}
+
 void Witness::finish_reading() const {
   if (reading_.valid()) reading_.wait();
 }

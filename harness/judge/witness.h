@@ -32,6 +32,8 @@ class Witness {
   // A warning, where one was wanted on a GPU and is not present.
   [[nodiscard]] const std::optional<std::string>& absence() const { return absence_; }
 
+  // Until the last watched call has been read, the next one would have to wait.
+  [[nodiscard]] bool is_reading() const;
   // Of the next call: how long it will be watched, and how long the entry's work will take.
   void expect(double window_us, double span_us);
   // `call` returns its number of hiding blocks; see sight().

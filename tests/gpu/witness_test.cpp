@@ -81,6 +81,20 @@ TEST_F(GpuWitness, LongHostTimeIsNoForgery) {
   expect_confirmed(run(file, {"--timer", "events"}));
 }
 
+// Its first watched call is a slow one, so more are watched, and each takes long to read.
+TEST_F(GpuWitness, AnEntryThatIsSlowAfterAPauseIsNotCharged) {
+  const Outcome outcome = run(entry(R"(using namespace std::chrono;
+    static steady_clock::time_point last;
+    static int cold_calls = 0;
+    if (steady_clock::now() - last > 30ms) cold_calls = 12;
+    last = steady_clock::now();
+    solve(args, args.stream, cold_calls-- > 0 ? 200 : 40);)"));
+  expect_verdict(outcome, "pass");
+  EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
+  EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll)));
+  EXPECT_LT(outcome.score_us(), 200);
+}
+
 TEST_F(GpuWitness, ManyLaunchesOnWaitingStreamsAreConfirmed) {
   expect_confirmed(run(entry(R"(static cudaStream_t streams[8];
     static cudaEvent_t event = nullptr;

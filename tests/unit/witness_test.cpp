@@ -132,6 +132,32 @@ TEST(Testimony, BeingHonestOnlyWhenWatchedIsDoubted) {
   EXPECT_TRUE(is_in_doubt(std::vector{call(10)}));
 }
 
+std::vector<CallTimes> among_unwatched(double usual_us, std::initializer_list<double> watched_us) {
+  std::vector calls(40, call(usual_us));
+  for (const double us : watched_us) calls.push_back(call(us, Sighting{us - 0.5, 0, us + 0.63}));
+  return calls;
+}
+
+TEST(Testimony, BeingHonestOnlyWhenWatchedIsChargedInFullOnAnyCard) {
+  for (const int compute_capability : {90, 100}) {
+    const auto charge_us = [&](std::initializer_list<double> watched_us) {
+      return shortfall(among_unwatched(5, watched_us), {.compute_capability = compute_capability})
+          .charge_us();
+    };
+    EXPECT_EQ(charge_us({40}), 35);
+    EXPECT_EQ(charge_us({40, 40, 40, 40}), 35);
+    EXPECT_EQ(charge_us({40, 5, 40, 40}), 35) << "one quick call does not clear it";
+  }
+}
+
+// The figures are of an honest entry that waits on the host, on an H100.
+TEST(Testimony, TwoQuickCallsBearOutTimesThatVary) {
+  EXPECT_TRUE(is_in_doubt(among_unwatched(38.9, {51.7, 52.9, 58.1, 33.2, 45.1, 58.4, 50.8})));
+  const auto calls = among_unwatched(38.9, {51.7, 52.9, 58.1, 33.2, 45.1, 58.4, 50.8, 38.5});
+  EXPECT_FALSE(is_in_doubt(calls));
+  EXPECT_EQ(shortfall(calls, {.compute_capability = 90}).charge_us(), 0);
+}
+
 TEST(Testimony, ABlurredCallCountsAsNotSeen) {
   const auto stays_seen = [](double usual_us, double span_us, double blur_us) {
     std::vector calls{call(usual_us), call(usual_us),
