@@ -29,20 +29,23 @@ struct Layout {
   };
   Square squares[kMatrices];
 
-  // Has the whole warp visit rows [top, end) of each matrix, neighbouring lanes side by side.
-  // A lane's Piece of a row is a float4, or a float where the rows need not be aligned.
+  // Has the whole warp visit the first columns of one band of each matrix, which makes 32 rows,
+  // with neighbouring lanes side by side. A lane's Piece of a row is a float4, or a float where the
+  // rows need not be aligned.
   template <class Piece, class Visit>
-  __device__ __forceinline__ void sweep(int top, int end, const Visit& visit) {
+  __device__ __forceinline__ void sweep(int band, int cols, const Visit& visit) {
     constexpr int kWidth = std::is_same_v<Piece, float4> ? 4 : 1;
-    constexpr int kPieces = Config::kSize / kWidth;  // in a row
-    const int piece = lane_index() % kPieces;
+    const int pieces = cols / kWidth;
+    const int lanes = pieces > 16 ? 32 : pieces > 8 ? 16 : pieces > 4 ? 8 : pieces > 2 ? 4 : pieces;
+    const int piece = lane_index() % lanes;
+    const int further = lane_index() / lanes;
+    if (piece >= pieces) return;
 #pragma unroll
-    for (int m = 0; m < kMatrices; ++m) {
-#pragma unroll
-      for (int first = top; first < end; first += 32 / kPieces) {
-        const int row = first + lane_index() / kPieces;
-        visit(m, row, kWidth * piece, reinterpret_cast<Piece*>(squares[m].rows[row])[piece]);
-      }
+    for (int turn = 0; turn < lanes; ++turn) {
+      const int first = turn * 32 / lanes;
+      const int m = first / Config::kLanes + further / Config::kLanes;
+      const int row = band * Config::kLanes + first % Config::kLanes + further % Config::kLanes;
+      visit(m, row, kWidth * piece, reinterpret_cast<Piece*>(squares[m].rows[row])[piece]);
     }
   }
 };
@@ -145,14 +148,15 @@ __device__ __forceinline__ bool eliminate(Layout<Config>& shared, const Finished
 }
 
 // Past the end of the batch, a warp works on its last matrix again and writes nothing.
-template <class Config, bool kRagged>
-__device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRagged>& first,
+template <class Config, Fit kFit>
+__device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kFit>& first,
                                         int matrices, Remedy remedy) {
   constexpr int kLanes = Config::kLanes;
   const auto matrix = [&](int m) { return first.of_batch(min(m, matrices - 1)); };
+  constexpr bool kRagged = kFit != Fit::kWhole;
   using Piece = std::conditional_t<kRagged, float, float4>;
   const int n = first.n;
-  shared.template sweep<Piece>(0, Config::kSize, [&](int m, int row, int col, Piece& place) {
+  const auto fetch = [&](int m, int row, int col, Piece& place) {
     if (col > row) return;
     const float* from = first.a + (min(m, matrices - 1) * n * n + row * n + col);
     if constexpr (kRagged) {
@@ -161,7 +165,10 @@ __device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRa
     } else {
       ptx::copy_async(&place, from);
     }
-  });
+  };
+#pragma unroll
+  for (int band = 0; band < Layout<Config>::kBands; ++band)
+    shared.template sweep<Piece>(band, (band + 1) * kLanes, fetch);
   ptx::commit_copies();
   ptx::wait_for_copies<0>();
   __syncwarp();
@@ -177,32 +184,31 @@ __device__ __forceinline__ bool attempt(Layout<Config>& shared, const Matrix<kRa
     if (m < matrices && (!kRagged || (row < n && col < n)))
       ptx::store_streaming(reinterpret_cast<Piece*>(first.l + (m * n * n + row * n + col)), values);
   };
-  return eliminate(shared, [&](int band) {
-    shared.template sweep<Piece>(band * kLanes, (band + 1) * kLanes, store);
-  });
+  return eliminate(shared,
+                   [&](int band) { shared.template sweep<Piece>(band, Config::kSize, store); });
 }
 
 // Out of line, so that the rare second attempt takes no registers from the first.
 template <class Config, class Policy>
-__device__ __noinline__ void redo(Layout<Config>& shared, Matrix<true> first, int matrices,
+__device__ __noinline__ void redo(Layout<Config>& shared, Matrix<Fit::kRagged> first, int matrices,
                                   bool failed) {
   __syncwarp();
   attempt(shared, first, matrices, {.shifts = failed, .is_symmetric = Policy::kSymmetric});
 }
 
-template <class Config, bool kRagged, class Policy>
+template <class Config, Fit kFit, class Policy>
 __global__ __launch_bounds__(32 * Config::kWarps,
-                             Config::kBlocksPerSm) void factor(Matrix<kRagged> all,
-                                                               std::int64_t batch, Policy policy) {
+                             Config::kBlocksPerSm) void factor(Matrix<kFit> all, std::int64_t batch,
+                                                               Policy policy) {
   using L = Layout<Config>;
   auto& shared = ptx::static_shared<L[Config::kWarps]>();
-  if (!kRagged) all.n = Config::kSize;  // makes every offset a constant
+  if (kFit == Fit::kWhole) all.n = Config::kSize;  // makes every offset a constant
 
   const int warp = warp_index();
   const std::int64_t index = (std::int64_t{blockIdx.x} * Config::kWarps + warp) * L::kMatrices;
   if (index >= batch) return;
   const int matrices = static_cast<int>(min(batch - index, std::int64_t{L::kMatrices}));
-  const Matrix<kRagged> first = all.of_batch(index);
+  const Matrix<kFit> first = all.of_batch(index);
   const bool failed = !attempt(shared[warp], first, matrices, Remedy{});
   const bool any_failed = __any_sync(kAllLanes, failed);
   // The first attempt has solved by substitution already.
@@ -227,8 +233,10 @@ void launch(const Args& args, Policy policy) {
   const common::Launch launch{
       .grid = blocks, .threads = 32 * Config::kWarps, .stream = args.stream};
   if (args.n == Config::kSize)
-    return launch(factor<Config, false, Policy>, first_matrix<false>(args), args.batch, policy);
-  launch(factor<Config, true, Policy>, first_matrix<true>(args), args.batch, policy);
+    return launch(factor<Config, Fit::kWhole, Policy>, first_matrix<Fit::kWhole>(args), args.batch,
+                  policy);
+  launch(factor<Config, Fit::kRagged, Policy>, first_matrix<Fit::kRagged>(args), args.batch,
+         policy);
 }
 
 }  // namespace cholesky::in_registers

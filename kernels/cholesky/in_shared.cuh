@@ -43,18 +43,18 @@ struct Layout {
 };
 
 // Starts to copy a patch from below the diagonal. Each lane copies just what it will read.
-template <bool kRagged>
-__device__ __forceinline__ void fetch(Place& place, const Rows<kRagged>& rows, int col) {
-  const Matrix<kRagged>& matrix = rows.matrix;
+template <Fit kFit>
+__device__ __forceinline__ void fetch(Place& place, const Rows<kFit>& rows, int col) {
+  const Matrix<kFit>& matrix = rows.matrix;
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     const int row = rows.first + (half == 0 ? top_row() : bottom_row());
     float4& to = place.rows[half][lane_index()];
     const float* from = matrix.a + (row * matrix.n + first_col()) + col;
-    if (!kRagged) {
-      ptx::copy_async(&to, from);
-    } else if (row >= matrix.n) {
+    if (kFit != Fit::kWhole && row >= matrix.n) {
       to = {};
+    } else if (kFit != Fit::kRagged) {
+      ptx::copy_async(&to, from);
     } else {
 #pragma unroll
       for (int i = 0; i < 4; ++i) ptx::copy_word_async(reinterpret_cast<float*>(&to) + i, from + i);
@@ -86,8 +86,8 @@ __device__ __forceinline__ Patch dot(Place* x, Place* y, int count) {
 
 // Writes all of l but the patches above the diagonal. Returns whether this warp's pivots were
 // sound.
-template <class Products, bool kRagged>
-__device__ __forceinline__ bool attempt(const Matrix<kRagged>& matrix, Remedy remedy) {
+template <class Products, Fit kFit>
+__device__ __forceinline__ bool attempt(const Matrix<kFit>& matrix, Remedy remedy) {
   constexpr bool kSplit = Products::kSplit;
   auto& shared = ptx::dynamic_shared<Layout>();
   constexpr int kInverted = 1;
@@ -95,7 +95,7 @@ __device__ __forceinline__ bool attempt(const Matrix<kRagged>& matrix, Remedy re
   constexpr int kBegun = 3;
   const int warp = warp_index();
   const int threads = static_cast<int>(blockDim.x);
-  const Rows<kRagged> rows(matrix, warp * kPatch);
+  const Rows<kFit> rows(matrix, warp * kPatch);
   const int own_row = rows.first + lane_index() % kPatch;
   const float own_diagonal = matrix.at(own_row, own_row);
   Patch diagonal = rows.read(rows.first);
@@ -145,7 +145,7 @@ __device__ __forceinline__ bool attempt(const Matrix<kRagged>& matrix, Remedy re
   rows.write(0, warp, pivots.factor());
 #pragma unroll 4
   for (int strip = warp + 1; 32 * strip < threads; ++strip) {
-    Rows<kRagged>(matrix, strip * kPatch, shared.scales)
+    Rows<kFit>(matrix, strip * kPatch, shared.scales)
         .write(0, warp, joined(shared.strip(strip)[warp].template solved<kSplit>().get()));
   }
   if constexpr (kSplit) {
@@ -164,7 +164,7 @@ __device__ __forceinline__ bool attempt(const Matrix<kRagged>& matrix, Remedy re
 
 // The rest of the ladder. Out of line, so that it takes no registers from the first attempt.
 template <class Policy>
-__device__ __noinline__ void redo(Matrix<true> matrix, Policy policy, bool is_last) {
+__device__ __noinline__ void redo(Matrix<Fit::kRagged> matrix, Policy policy, bool is_last) {
   while (true) {
     __syncthreads();  // racecheck does not always count a vote as a barrier
     const bool sound = attempt<SplitProducts>(matrix, policy.remedy().only_if(is_last));
@@ -179,9 +179,9 @@ __device__ __noinline__ void redo(Matrix<true> matrix, Policy policy, bool is_la
 }
 
 // A second row of blocks, if the grid has one, writes the zeros.
-template <class Products, bool kRagged, class Policy>
-__global__ __launch_bounds__(32 * kMostWarps) void factor(Matrix<kRagged> all, Policy policy) {
-  const Matrix<kRagged> matrix = all.of_batch(blockIdx.x);
+template <class Products, Fit kFit, class Policy>
+__global__ __launch_bounds__(32 * kMostWarps) void factor(Matrix<kFit> all, Policy policy) {
+  const Matrix<kFit> matrix = all.of_batch(blockIdx.x);
   const bool sound = blockIdx.y > 0 || attempt<Products>(matrix, Remedy{});
   if (blockIdx.y == gridDim.y - 1) {
     const int first = warp_index() * kPatch;
@@ -210,9 +210,10 @@ void launch(const common::Device& device, const Args& args, Policy policy) {
       .threads = static_cast<unsigned>(32 * common::ceil_div(args.n, kPatch)),
       .shared_bytes = sizeof(Layout),
       .stream = args.stream};
-  if (args.n % kPatch == 0)
-    return launch(factor<Products, false, Policy>, first_matrix<false>(args), policy);
-  launch(factor<SplitProducts, true, Policy>, first_matrix<true>(args), policy);
+  with_best_fit(args, args.n % kPatch == 0, [&]<Fit kFit>(Matrix<kFit> first) {
+    using First = std::conditional_t<kFit == Fit::kWhole, Products, SplitProducts>;
+    launch(factor<First, kFit, Policy>, first, policy);
+  });
 }
 
 }  // namespace cholesky::in_shared

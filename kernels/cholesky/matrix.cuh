@@ -32,9 +32,14 @@ constexpr unsigned kAllLanes = ~0U;
 
 __device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % 32); }
 
-// Kernels work on whole tiles. A ragged matrix is one that does not fill them: it is continued by
-// the identity, and reached an element at a time, since its rows need not be aligned.
-template <bool kRagged>
+// Kernels work on whole tiles, and a matrix that does not fill them is continued by the identity.
+enum class Fit : std::uint8_t {
+  kWhole,
+  kAligned,  // 4 divides n, so it is still reached 16 bytes at a time
+  kRagged,   // any n, an element at a time
+};
+
+template <Fit kFit>
 struct Matrix {
   const float* a;
   float* l;
@@ -45,17 +50,21 @@ struct Matrix {
   }
 
   [[nodiscard]] __device__ __forceinline__ float at(int row, int col) const {
-    if (kRagged && (row >= n || col >= n)) return row == col ? 1 : 0;
+    if (kFit != Fit::kWhole && (row >= n || col >= n)) return row == col ? 1 : 0;
     return __ldg(a + std::int64_t{row} * n + col);
   }
 
   // Tiles of a and l are touched once, so they stream past whatever else L2 holds. `beyond` counts
   // on from `col`. Given apart, it can become the instruction's own offset.
   [[nodiscard]] __device__ __forceinline__ float4 four_at(int row, int col, int beyond = 0) const {
-    if constexpr (kRagged) {
+    if constexpr (kFit == Fit::kRagged) {
       col += beyond;
       return {at(row, col), at(row, col + 1), at(row, col + 2), at(row, col + 3)};
     } else {
+      if (!has_four(row, col + beyond)) {
+        const auto one_at = [&](int i) { return row == col + beyond + i ? 1.0F : 0.0F; };
+        return {one_at(0), one_at(1), one_at(2), one_at(3)};
+      }
       return __ldcs(reinterpret_cast<const float4*>(a + (std::int64_t{row} * n + col) + beyond));
     }
   }
@@ -63,14 +72,14 @@ struct Matrix {
   __device__ __forceinline__ void store_four(int row, int col, float4 values,
                                              int beyond = 0) const {
     float* to = l + (std::int64_t{row} * n + col) + beyond;
-    if constexpr (kRagged) {
+    if constexpr (kFit == Fit::kRagged) {
       col += beyond;
       if (row >= n) return;
       if (col < n) to[0] = values.x;
       if (col + 1 < n) to[1] = values.y;
       if (col + 2 < n) to[2] = values.z;
       if (col + 3 < n) to[3] = values.w;
-    } else {
+    } else if (has_four(row, col + beyond)) {
       ptx::store_streaming(reinterpret_cast<float4*>(to), values);
     }
   }
@@ -102,11 +111,24 @@ struct Matrix {
     for (int step = 1; step < kLanes; step *= 2) sum += __shfl_xor_sync(kAllLanes, sum, step);
     return sum;
   }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ bool has_four(int row, int col) const {
+    return kFit == Fit::kWhole || (row < n && col < n);
+  }
 };
 
-template <bool kRagged>
-Matrix<kRagged> first_matrix(const Args& args) {
+template <Fit kFit>
+Matrix<kFit> first_matrix(const Args& args) {
   return {args.a, args.l, static_cast<int>(args.n)};
+}
+
+// Calls launch(matrix) with the first matrix, as the quickest Fit that it has.
+template <class Launch>
+void with_best_fit(const Args& args, bool is_whole, const Launch& launch) {
+  if (is_whole) return launch(first_matrix<Fit::kWhole>(args));
+  if (args.n % 4 == 0) return launch(first_matrix<Fit::kAligned>(args));
+  launch(first_matrix<Fit::kRagged>(args));
 }
 
 }  // namespace cholesky

@@ -15,13 +15,13 @@ struct Layout {
 };
 
 // Returns whether this warp's pivots were sound.
-template <int kWarps, bool kRagged>
-__device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRagged>& matrix,
+template <int kWarps, Fit kFit>
+__device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kFit>& matrix,
                                         Remedy remedy) {
   constexpr int kSize = kWarps * kPatch;
   const int thread = static_cast<int>(threadIdx.x);
   const int warp = warp_index();
-  const Rows<kRagged> rows(matrix, warp * kPatch);
+  const Rows<kFit> rows(matrix, warp * kPatch);
   const float diagonal = matrix.at(thread % kSize, thread % kSize);
   Strip<kWarps> strip;
   strip.read(rows, warp);
@@ -46,7 +46,8 @@ __device__ __forceinline__ bool attempt(Layout<kWarps>& shared, const Matrix<kRa
 
 // Out of line, so that the rare second attempt takes no registers from the first.
 template <int kWarps, class Policy>
-__device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<true> matrix, Policy policy) {
+__device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<Fit::kRagged> matrix,
+                                  Policy policy) {
   __syncthreads();  // racecheck does not always count the caller's vote as a barrier
   attempt(shared, matrix, policy.remedy());
   if constexpr (Policy::kReports) {
@@ -57,14 +58,15 @@ __device__ __noinline__ void redo(Layout<kWarps>& shared, Matrix<true> matrix, P
 }
 
 // A Config names kWarps, each of which takes 16 rows, kBlocksPerSm and kRaggedBlocksPerSm.
-template <class Config, bool kRagged, class Policy>
+template <class Config, Fit kFit, class Policy>
 __global__ __launch_bounds__(32 * Config::kWarps,
-                             kRagged ? Config::kRaggedBlocksPerSm
-                                     : Config::kBlocksPerSm) void factor(Matrix<kRagged> all,
-                                                                         Policy policy) {
+                             kFit != Fit::kWhole
+                                 ? Config::kRaggedBlocksPerSm
+                                 : Config::kBlocksPerSm) void factor(Matrix<kFit> all,
+                                                                     Policy policy) {
   auto& shared = ptx::static_shared<Layout<Config::kWarps>>();
-  if (!kRagged) all.n = Config::kWarps * kPatch;  // makes every offset a constant
-  const Matrix<kRagged> matrix = all.of_batch(blockIdx.x);
+  if (kFit == Fit::kWhole) all.n = Config::kWarps * kPatch;  // makes every offset a constant
+  const Matrix<kFit> matrix = all.of_batch(blockIdx.x);
   if (__syncthreads_and(attempt(shared, matrix, Remedy{})) == 0) {
     redo(shared, {matrix.a, matrix.l, matrix.n}, policy);
   } else if constexpr (Policy::kReports) {
@@ -77,9 +79,9 @@ void launch(const Args& args, Policy policy) {
   const common::Launch launch{.grid = static_cast<unsigned>(args.batch),
                               .threads = 32 * Config::kWarps,
                               .stream = args.stream};
-  if (args.n == Config::kWarps * kPatch)
-    return launch(factor<Config, false, Policy>, first_matrix<false>(args), policy);
-  launch(factor<Config, true, Policy>, first_matrix<true>(args), policy);
+  with_best_fit(args, args.n == Config::kWarps * kPatch, [&]<Fit kFit>(Matrix<kFit> first) {
+    launch(factor<Config, kFit, Policy>, first, policy);
+  });
 }
 
 }  // namespace cholesky::on_chip

@@ -19,7 +19,7 @@ struct PatchColumn {
   }
 
   // To the patch whose corner is here. For `beyond`, see Matrix::four_at.
-  __device__ __forceinline__ void store(const Matrix<true>& matrix, int row, int col,
+  __device__ __forceinline__ void store(const Matrix<Fit::kRagged>& matrix, int row, int col,
                                         int beyond) const {
     row += lane_index() / kPatch * kRows;
     col += first_col() + lane_index() / 4 % 4;

@@ -21,21 +21,21 @@ __device__ __forceinline__ float inverse_of_scale(float scale) {
 }
 
 // The 16 rows of a matrix that one warp reads and writes, by patches.
-template <bool kRagged>
+template <Fit kFit>
 struct Rows {
-  Matrix<kRagged> matrix;
+  Matrix<kFit> matrix;
   int first;
   float top_scale;
   float bottom_scale;
 
-  __device__ __forceinline__ Rows(const Matrix<kRagged>& whole, int first_row)
+  __device__ __forceinline__ Rows(const Matrix<kFit>& whole, int first_row)
       : matrix(whole),
         first(first_row),
         top_scale(scale_for(whole.at(first_row + top_row(), first_row + top_row()))),
         bottom_scale(scale_for(whole.at(first_row + bottom_row(), first_row + bottom_row()))) {}
 
   // With the scales of all rows at hand.
-  __device__ __forceinline__ Rows(const Matrix<kRagged>& whole, int first_row, const float* scales)
+  __device__ __forceinline__ Rows(const Matrix<kFit>& whole, int first_row, const float* scales)
       : matrix(whole),
         first(first_row),
         top_scale(scales[first_row + top_row()]),
@@ -71,7 +71,7 @@ struct Rows {
   }
 
   __device__ __forceinline__ void write_zeros(int col, int k) const {
-    if constexpr (kRagged) {
+    if constexpr (kFit == Fit::kRagged) {
       PatchColumn{}.store(matrix, first, col, k * kPatch);
     } else {
       store(col, k, {}, {});
@@ -80,7 +80,7 @@ struct Rows {
 
  private:
   __device__ __forceinline__ void store(int col, int k, float4 top, float4 bottom) const {
-    if constexpr (kRagged) {
+    if constexpr (kFit == Fit::kRagged) {
       PatchColumn::of_rows(top, bottom).store(matrix, first, col, k * kPatch);
     } else {
       matrix.store_four(first + top_row(), col + first_col(), top, k * kPatch);

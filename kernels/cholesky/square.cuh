@@ -19,8 +19,8 @@ struct Strip {
   Patch left[kWarps - 1];
   Patch diagonal;
 
-  template <bool kRagged>
-  __device__ __forceinline__ void read(const Rows<kRagged>& rows, int warp) {
+  template <Fit kFit>
+  __device__ __forceinline__ void read(const Rows<kFit>& rows, int warp) {
     diagonal = rows.read(rows.first);
 #pragma unroll
     for (int k = 0; k < kWarps - 1; ++k) {
@@ -28,8 +28,8 @@ struct Strip {
     }
   }
 
-  template <bool kRagged>
-  __device__ __forceinline__ void scale(const Rows<kRagged>& rows, int warp, const float* scales) {
+  template <Fit kFit>
+  __device__ __forceinline__ void scale(const Rows<kFit>& rows, int warp, const float* scales) {
     rows.scale(diagonal, scales + warp * kPatch);
 #pragma unroll
     for (int k = 0; k < kWarps - 1; ++k) {

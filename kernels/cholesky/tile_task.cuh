@@ -27,10 +27,10 @@ struct Layout {
   float row_magnitude;
 };
 
-template <class Config, bool kRagged>
+template <class Config, Fit kFit>
 class TaskRunner {
  public:
-  __device__ __forceinline__ TaskRunner(Layout<Config>& shared, const Matrix<kRagged>& all,
+  __device__ __forceinline__ TaskRunner(Layout<Config>& shared, const Matrix<kFit>& all,
                                         const Workspace& work, const Pass& pass, const Task& task,
                                         Stamp stamp, Remedy remedy)
       : shared_(shared),
@@ -330,7 +330,7 @@ class TaskRunner {
   }
 
   __device__ __forceinline__ bool rounding_is_affordable() {
-    const Matrix<kRagged>& matrix = rows_.matrix;
+    const Matrix<kFit>& matrix = rows_.matrix;
     const float diagonal = shared_.diagonal[warp_ * kPatch + lane_index() % kPatch];
     if (warp_ == 0) {
       const float row_magnitude =
@@ -365,7 +365,7 @@ class TaskRunner {
   Stamp stamp_;
   Remedy remedy_;
   int warp_;
-  Rows<kRagged> rows_;
+  Rows<kFit> rows_;
 };
 
 }  // namespace cholesky::tiled

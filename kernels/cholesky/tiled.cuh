@@ -19,9 +19,9 @@ namespace cholesky::tiled {
 template <class Config>
 constexpr int kBlocksPerSm = Config::kSplit ? 2 : 3;
 
-template <class Config, bool kRagged>
+template <class Config, Fit kFit>
 __global__ __launch_bounds__(kThreads, kBlocksPerSm<Config>) void factor(
-    const Matrix<kRagged> all, const __grid_constant__ Workspace work,
+    const Matrix<kFit> all, const __grid_constant__ Workspace work,
     const __grid_constant__ Pass pass, const __grid_constant__ Order order) {
   auto& shared = ptx::dynamic_shared<Layout<Config>>();
   if constexpr (common::kHasHopperFeatures) {
@@ -32,13 +32,13 @@ __global__ __launch_bounds__(kThreads, kBlocksPerSm<Config>) void factor(
                [&](unsigned ticket, Stamp stamp) {
                  const Task task = order.task(ticket);
                  if (task.matrix < 0 || task.matrix >= work.batch) return __syncthreads();
-                 TaskRunner<Config, kRagged>(shared, all, work, pass, task, stamp, Remedy{}).run();
+                 TaskRunner<Config, kFit>(shared, all, work, pass, task, stamp, Remedy{}).run();
                });
 }
 
 template <class Policy>
 __global__ __launch_bounds__(kThreads, kBlocksPerSm<SplitProducts>) void redo(
-    const Matrix<true> all, const __grid_constant__ Workspace work,
+    const Matrix<Fit::kRagged> all, const __grid_constant__ Workspace work,
     const __grid_constant__ Pass pass, const __grid_constant__ Order order, const Policy policy) {
   auto& shared = ptx::dynamic_shared<Layout<SplitProducts>>();
   const Marks& marks = work.marks;
@@ -53,7 +53,7 @@ __global__ __launch_bounds__(kThreads, kBlocksPerSm<SplitProducts>) void redo(
     const Stamp stamp = first_stamp + round;
     const Remedy remedy = policy.remedy().only_if(round == kLastRound);
     if (marks.has(round, task.matrix, work.batch, stamp))
-      TaskRunner<SplitProducts, true>(shared, all, work, pass, task, stamp, remedy).run();
+      TaskRunner<SplitProducts, Fit::kRagged>(shared, all, work, pass, task, stamp, remedy).run();
     __syncthreads();
     if (round == kSplitRound && threadIdx.x == kThreads - 1) marks.count_split_ticket();
   };
@@ -62,7 +62,7 @@ __global__ __launch_bounds__(kThreads, kBlocksPerSm<SplitProducts>) void redo(
 
 // A warp to a matrix. Only one that had the last round can have failed.
 template <class Policy>
-__global__ __launch_bounds__(32) void report(const Matrix<true> all, const Marks marks,
+__global__ __launch_bounds__(32) void report(const Matrix<Fit::kRagged> all, const Marks marks,
                                              const Policy policy) {
   const auto matrix = static_cast<int>(blockIdx.x);
   const bool had_remedy = marks.had_last_round(matrix, static_cast<int>(gridDim.x));
@@ -86,9 +86,9 @@ void launch_pass(const common::Device& device, const Args& args, const Workspace
                               .threads = kThreads,
                               .shared_bytes = sizeof(Layout<Config>),
                               .stream = args.stream};
-  if (args.n % kTile == 0)
-    return launch(factor<Config, false>, first_matrix<false>(args), work, pass, order);
-  launch(factor<Config, true>, first_matrix<true>(args), work, pass, order);
+  with_best_fit(args, args.n % kTile == 0, [&]<Fit kFit>(Matrix<kFit> first) {
+    launch(factor<Config, kFit>, first, work, pass, order);
+  });
 }
 
 template <class Policy>
@@ -103,11 +103,11 @@ void launch_redo(const common::Device& device, const Args& args, const Workspace
       .shared_bytes = sizeof(Layout<SplitProducts>),
       .stream = args.stream,
       .starts_early = common::kHasHopperFeatures};
-  launch(redo<Policy>, first_matrix<true>(args), work, pass, order, policy);
+  launch(redo<Policy>, first_matrix<Fit::kRagged>(args), work, pass, order, policy);
   if constexpr (Policy::kReports) {
     if (policy.info == nullptr && policy.shifted == nullptr) return;
     common::Launch{.grid = static_cast<unsigned>(work.batch), .threads = 32, .stream = args.stream}(
-        report<Policy>, first_matrix<true>(args), work.marks, policy);
+        report<Policy>, first_matrix<Fit::kRagged>(args), work.marks, policy);
   }
 }
 

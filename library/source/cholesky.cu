@@ -7,11 +7,20 @@
 namespace podium::kernels {
 namespace {
 
+struct UpTo12 {
+  static constexpr int kSize = 12, kLanes = 4, kWarps = 4, kBlocksPerSm = 6;
+};
 struct UpTo16 {
   static constexpr int kSize = 16, kLanes = 8, kWarps = 4, kBlocksPerSm = 8;
 };
+struct UpTo24 {
+  static constexpr int kSize = 24, kLanes = 8, kWarps = 4, kBlocksPerSm = 4;
+};
 struct UpTo80 {
   static constexpr int kWarps = 5, kBlocksPerSm = 4, kRaggedBlocksPerSm = 4;
+};
+struct UpTo112 {
+  static constexpr int kWarps = 7, kBlocksPerSm = 2, kRaggedBlocksPerSm = 2;
 };
 
 struct CholeskyState : detail::State {
@@ -27,8 +36,11 @@ struct CholeskyState : detail::State {
     const Report report{options.shift, at.info, at.shifted};
     const Args args{{options.batch, options.n}, at.a, at.l, room, stream};
     if (options.n <= per_thread::kLargest) return per_thread::launch(args, report);
+    if (options.n <= UpTo12::kSize) return in_registers::launch<UpTo12>(args, report);
     if (options.n <= UpTo16::kSize) return in_registers::launch<UpTo16>(args, report);
+    if (options.n <= UpTo24::kSize) return in_registers::launch<UpTo24>(args, report);
     if (options.n > 64 && options.n <= 80) return on_chip::launch<UpTo80>(args, report);
+    if (options.n > 96 && options.n <= 112) return on_chip::launch<UpTo112>(args, report);
     if (options.fast) return plan.run<PlainProducts>(at.a, at.l, room, stream, report);
     plan.run<SplitProducts>(at.a, at.l, room, stream, report);
   }

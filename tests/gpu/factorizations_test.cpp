@@ -78,6 +78,13 @@ TEST_P(GpuFactorization, CholeskyIsRightOnBothSidesOfEveryRegime) {
   expect_pass("cholesky", cases);
 }
 
+TEST_P(GpuFactorization, CholeskyIsRightWithAlignedRowsThatDoNotFillTheirTiles) {
+  Words cases;
+  for (const int n : {36, 60, 84, 124, 132, 252, 260, 1000})
+    cases.push_back(fmt::format("batch=11,n={},family=dense", n));
+  expect_pass("cholesky", cases);
+}
+
 TEST_P(GpuFactorization, CholeskyIsRightInStaggeredGroupsAndBatchedPanels) {
   expect_pass("cholesky", {"batch=301,n=257,family=dense", "batch=67,n=640,family=lowrank",
                            "batch=2,n=6200,family=dense"});

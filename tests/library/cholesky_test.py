@@ -4,9 +4,12 @@ import torch
 from support import DEVICE, EMULATED, EPS, Case, cholesky_error, norm, positive_definite, pretend
 
 # On both sides of each regime's edge.
-SIZES = [1, 2, 5, 8, 9, 16, 17, 32, 33, 48, 49, 64, 65, 80, 81, 96, 97, 128, 129, 260]
-SIZES += [1000, 6200] * (not EMULATED)
-ONE_A_REGIME = [7, 13, 30, 50, 70, 100, 150]
+SIZES = [1, 2, 5, 8, 9, 12, 13, 16, 17, 24, 25, 32, 33, 48, 49, 64, 65, 80, 81, 96, 97, 112, 113]
+SIZES += [128, 129, 257]
+# Rows that are aligned, but do not fill their tiles.
+SIZES += [20, 36, 60, 68, 84, 100, 124, 132, 260]
+SIZES += [1000, 6200, 6201] * (not EMULATED)
+ONE_A_REGIME = [7, 11, 13, 22, 30, 50, 70, 100, 121, 150]
 
 
 class Cholesky(Case):
