@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
+#include <span>
 
 #include "core/error.h"
 
@@ -24,14 +26,15 @@ constexpr std::size_t kSampleBytes = 8 << 10;
 constexpr std::uint32_t kLeastRoom = 8192;
 // In the order of read_image(). Some chips have a counter under a second name.
 const std::vector<std::vector<const char*>> kMetrics{
-    {"sm__cycles_active.max"},
-    {"gpc__cycles_elapsed.max"},
     {"gr__compute_cycles_active.max"},
     {"gpu__gr_cycles_active_cmd_ctxsw.max"},
     {"sys__cycles_elapsed.max"},
     {"gr__ctas_launched_realtime.sum", "gr__ctas_launched.sum"},
     {"pcie__write_bytes.sum", "PCI.TriageCompute.pcie__write_bytes.sum"},
-    {"pcie__read_bytes.sum", "PCI.TriageCompute.pcie__read_bytes.sum"}};
+    {"pcie__read_bytes.sum", "PCI.TriageCompute.pcie__read_bytes.sum"},
+    {"sm__cycles_active.max"},
+    {"gpc__cycles_elapsed.max"}};
+constexpr std::size_t kMetricsOfAGlance = 6;
 
 // Loaded on demand, since most commands have no use for it.
 template <class Params>
@@ -80,54 +83,64 @@ void Counters::Release::operator()(CUpti_Profiler_Host_Object* host) const {
 
 Counters::Counters(int device_index) : device_index_(device_index) {
   PODIUM_CUPTI_CALL(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params);
-  const char* chip = PODIUM_CUPTI_CALL(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
-                                       .deviceIndex = device_index_)
-                         .pChipName;
+  chip_ = PODIUM_CUPTI_CALL(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
+                            .deviceIndex = device_index_)
+              .pChipName;
 
-  std::vector<std::uint8_t> available;
   const auto ask_availability = [&] {
     return PODIUM_CUPTI_CALL(
         cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params,
-        .deviceIndex = device_index_, .counterAvailabilityImageSize = available.size(),
-        .pCounterAvailabilityImage = available.empty() ? nullptr : available.data());
+        .deviceIndex = device_index_, .counterAvailabilityImageSize = available_.size(),
+        .pCounterAvailabilityImage = available_.empty() ? nullptr : available_.data());
   };
-  available.resize(ask_availability().counterAvailabilityImageSize);
+  available_.resize(ask_availability().counterAvailabilityImageSize);
   ask_availability();
-
-  host_.reset(PODIUM_CUPTI_CALL(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
-                                .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip,
-                                .pCounterAvailabilityImage = available.data())
-                  .pHostObject);
-  for (const auto& names : kMetrics) metrics_.push_back(known_name(host_.get(), names));
-  PODIUM_CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-                    .pHostObject = host_.get(), .ppMetricNames = metrics_.data(),
-                    .numMetrics = metrics_.size());
-  config_.resize(PODIUM_CUPTI_CALL(cuptiProfilerHostGetConfigImageSize,
-                                   CUpti_Profiler_Host_GetConfigImageSize_Params,
-                                   .pHostObject = host_.get())
-                     .configImageSize);
-  PODIUM_CUPTI_CALL(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params,
-                    .pHostObject = host_.get(), .configImageSize = config_.size(),
-                    .pConfigImage = config_.data());
 }
 
-void Counters::configure(std::uint64_t interval_ns, std::uint32_t room) {
+Counters::Selection Counters::select(Look look) const {
+  Selection chosen;
+  chosen.host.reset(
+      PODIUM_CUPTI_CALL(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params,
+                        .profilerType = CUPTI_PROFILER_TYPE_PM_SAMPLING, .pChipName = chip_,
+                        .pCounterAvailabilityImage = available_.data())
+          .pHostObject);
+  auto* const host = chosen.host.get();
+  for (const auto& names :
+       std::span(kMetrics).first(look == Look::full ? kMetrics.size() : kMetricsOfAGlance))
+    chosen.metrics.push_back(known_name(host, names));
+  PODIUM_CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
+                    .pHostObject = host, .ppMetricNames = chosen.metrics.data(),
+                    .numMetrics = chosen.metrics.size());
+  chosen.config.resize(PODIUM_CUPTI_CALL(cuptiProfilerHostGetConfigImageSize,
+                                         CUpti_Profiler_Host_GetConfigImageSize_Params,
+                                         .pHostObject = host)
+                           .configImageSize);
+  PODIUM_CUPTI_CALL(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params,
+                    .pHostObject = host, .configImageSize = chosen.config.size(),
+                    .pConfigImage = chosen.config.data());
+  return chosen;
+}
+
+void Counters::configure(Look look, std::uint64_t interval_ns, std::uint32_t room) {
+  if (!selections_.contains(look)) selections_.emplace(look, select(look));
+  const auto& config = selections_.at(look).config;
   sampler_.reset();
   sampler_.reset(PODIUM_CUPTI_CALL(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params,
                                    .deviceIndex = device_index_)
                      .pPmSamplingObject);
   PODIUM_CUPTI_CALL(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
-                    .pPmSamplingObject = sampler_.get(), .configSize = config_.size(),
-                    .pConfig = config_.data(), .hardwareBufferSize = room * kSampleBytes,
+                    .pPmSamplingObject = sampler_.get(), .configSize = config.size(),
+                    .pConfig = config.data(), .hardwareBufferSize = room * kSampleBytes,
                     .samplingInterval = interval_ns,
                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
+  look_ = look;
   interval_ns_ = interval_ns;
   room_ = room;
 }
 
-void Counters::start(std::uint64_t interval_ns, std::uint32_t samples) {
-  if (interval_ns != interval_ns_ || samples > room_)
-    configure(interval_ns, std::bit_ceil(std::max(samples, kLeastRoom)));
+void Counters::start(Look look, std::uint64_t interval_ns, std::uint32_t samples) {
+  if (look != look_ || interval_ns != interval_ns_ || samples > room_)
+    configure(look, interval_ns, std::bit_ceil(std::max(samples, kLeastRoom)));
   PODIUM_CUPTI_CALL(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params,
                     .pPmSamplingObject = sampler_.get());
 }
@@ -139,10 +152,11 @@ void Counters::stop() {
 
 std::vector<CounterSample> Counters::read(std::uint32_t most) {
   most = std::min(most, room_);
+  auto& metrics = selections_.at(look_).metrics;
   image_.resize(PODIUM_CUPTI_CALL(
                     cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params,
-                    .pPmSamplingObject = sampler_.get(), .pMetricNames = metrics_.data(),
-                    .numMetrics = metrics_.size(), .maxSamples = most)
+                    .pPmSamplingObject = sampler_.get(), .pMetricNames = metrics.data(),
+                    .numMetrics = metrics.size(), .maxSamples = most)
                     .counterDataSize);
   PODIUM_CUPTI_CALL(cuptiPmSamplingCounterDataImageInitialize,
                     CUpti_PmSampling_CounterDataImage_Initialize_Params,
@@ -166,6 +180,7 @@ std::vector<CounterSample> Counters::read(std::uint32_t most) {
 
 std::vector<CounterSample> Counters::read_image(std::size_t count) {
   std::vector<CounterSample> samples;
+  Selection& chosen = selections_.at(look_);
   std::uint64_t epoch_ns = 0;
   // The first sample reaches back to the last stop.
   for (std::size_t i = 1; i < count; ++i) {
@@ -175,17 +190,19 @@ std::vector<CounterSample> Counters::read_image(std::size_t count) {
         .counterDataImageSize = image_.size(), .sampleIndex = i);
     std::array<double, 8> values{};
     PODIUM_CUPTI_CALL(cuptiProfilerHostEvaluateToGpuValues,
-                      CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = host_.get(),
-                      .pCounterDataImage = image_.data(), .counterDataImageSize = image_.size(),
-                      .rangeIndex = i, .ppMetricNames = metrics_.data(),
-                      .numMetrics = metrics_.size(), .pMetricValues = values.data());
-    const auto [sm, gpc_cycles, compute, switching, cycles, blocks, sent, received] = values;
-    if (!(gpc_cycles * cycles > 0)) continue;
+                      CUpti_Profiler_Host_EvaluateToGpuValues_Params,
+                      .pHostObject = chosen.host.get(), .pCounterDataImage = image_.data(),
+                      .counterDataImageSize = image_.size(), .rangeIndex = i,
+                      .ppMetricNames = chosen.metrics.data(), .numMetrics = chosen.metrics.size(),
+                      .pMetricValues = values.data());
+    const auto [compute, switching, cycles, blocks, sent, received, sm, gpc_cycles] = values;
+    const double sm_share = look_ == Look::full ? sm / gpc_cycles : compute / cycles;
+    if (!(cycles > 0) || !std::isfinite(sm_share)) continue;
     if (samples.empty()) epoch_ns = when.startTimestamp;
     const double start_us = static_cast<double>(when.startTimestamp - epoch_ns) / 1000;
     const double end_us = static_cast<double>(when.endTimestamp - epoch_ns) / 1000;
     const double length_us = end_us - start_us;
-    samples.push_back({start_us, end_us, length_us * sm / gpc_cycles, length_us * compute / cycles,
+    samples.push_back({start_us, end_us, length_us * sm_share, length_us * compute / cycles,
                        length_us * switching / cycles, blocks, sent, received});
   }
   return samples;

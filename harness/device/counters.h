@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,10 @@ struct CounterSample {
   double received_bytes = 0;
 };
 
+// The SMs' counters are most of a sample's bytes. A glance leaves them out, and its samples take
+// compute_us for sm_us.
+enum class Look : std::uint8_t { full, glance };
+
 // One at a time on a GPU, and none beside a profiler. Everything throws UnsupportedError.
 class Counters {
  public:
@@ -31,7 +36,7 @@ class Counters {
   explicit Counters(int device_index);
 
   // With room on the card for at least `samples`.
-  void start(std::uint64_t interval_ns, std::uint32_t samples);
+  void start(Look look, std::uint64_t interval_ns, std::uint32_t samples);
   void stop();
   // In order of time; none if there were more than `most`, or than there was room for. It takes
   // about 25 µs for each.
@@ -43,15 +48,23 @@ class Counters {
     void operator()(CUpti_Profiler_Host_Object* host) const;
   };
 
-  void configure(std::uint64_t interval_ns, std::uint32_t room);
+  struct Selection {
+    std::unique_ptr<CUpti_Profiler_Host_Object, Release> host;
+    std::vector<const char*> metrics;
+    std::vector<std::uint8_t> config;
+  };
+
+  [[nodiscard]] Selection select(Look look) const;
+  void configure(Look look, std::uint64_t interval_ns, std::uint32_t room);
   std::vector<CounterSample> read_image(std::size_t count);
 
   std::size_t device_index_;
-  std::unique_ptr<CUpti_Profiler_Host_Object, Release> host_;
+  const char* chip_ = nullptr;
+  std::vector<std::uint8_t> available_;
+  std::map<Look, Selection> selections_;  // each made when it is first needed
   std::unique_ptr<CUpti_PmSampling_Object, Release> sampler_;
-  std::vector<const char*> metrics_;
-  std::vector<std::uint8_t> config_;
   std::vector<std::uint8_t> image_;  // the decoded samples
+  Look look_ = Look::full;
   std::uint64_t interval_ns_ = 0;
   std::uint32_t room_ = 0;  // in samples
 };

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "judge/roofline.h"
 #include "process/load.h"
@@ -21,6 +20,7 @@ constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
 constexpr int kMostCallsForTheWitness = 15;
 constexpr int kCallsToSettleACloseCase = 4;
+constexpr int kCallsBeforeGlances = 3;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
@@ -85,10 +85,10 @@ double CaseRun::counted_s(double wall_s, double calls_s, std::size_t samples) co
   return spared ? calls_s : wall_s;
 }
 
-std::optional<Recording> CaseRun::call(bool witnessed) {
+std::optional<Recording> CaseRun::call(std::optional<Look> look) {
   if (failed()) return std::nullopt;
-  if (witnessed) witness_->expect(last_.window_us, last_.reported.time_us);
-  Trial trial = legal_trial(witnessed);
+  if (look) witness_->expect(*look, last_.window_us, last_.reported.time_us);
+  Trial trial = legal_trial(look.has_value());
   calls_s_ += trial.times.judge_us / 1e6;
   result_.gate_used = std::max(result_.gate_used, trial.check.gate.used);
   if (trial.check.strict)
@@ -102,11 +102,12 @@ std::optional<Recording> CaseRun::call(bool witnessed) {
 }
 
 // Only a case's first watched call waits for an earlier reading. Any other is put off.
-bool CaseRun::watches_next_call() {
-  if (!witness_ || !witness_->present()) return false;
+std::optional<Look> CaseRun::next_look() {
+  if (!witness_ || !may_watch()) return std::nullopt;
   watch_is_due_ = watch_is_due_ || secret_sample_.includes(timed_.size());
-  if (!unread_.empty() && witness_->is_reading()) return false;
-  return std::exchange(watch_is_due_, false);
+  if (!watch_is_due_ || (!unread_.empty() && witness_->is_reading())) return std::nullopt;
+  watch_is_due_ = false;
+  return Look::full;
 }
 
 void CaseRun::test() {
@@ -122,12 +123,12 @@ void CaseRun::warm_up() {
     call();
 }
 
-void CaseRun::sample(bool witnessed) {
+void CaseRun::sample(std::optional<Look> look) {
   std::optional<Recording> recording;
   for (bool usable = false; !usable;) {
     // Work that a missed call left running has no record, and could serve the next call for free.
     const bool follows_a_miss = last_.reported.missed;
-    recording = call(witnessed);
+    recording = call(look);
     if (failed()) return;
     if (last_.reported.missed && ++missed_samples_ > kMostMissedSamples) {
       lost_clock_ = true;
@@ -166,25 +167,42 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   }
 }
 
+double CaseRun::allowed_copy_us() const {
+  return copy_allowance_us(arena_.instance().device().info(),
+                           std::ranges::count_if(arena_.layout().tensors, &Tensor::is_output),
+                           arena_.output_bytes());
+}
+
 // A worker that has sat idle is slow on the host for a dozen calls, which would count against an
 // entry that waits there. So it makes untimed calls meanwhile.
 void CaseRun::read_recordings() {
   while (!failed() && witness_->is_reading()) call();
   for (const auto& [place, recording] : unread_) {
-    timed_[place].seen = witness_->sighting_of(recording);
+    const auto seen = witness_->sighting_of(recording);
+    if (recording.look == Look::full) {
+      timed_[place].seen = seen;
+    } else if (seen) {
+      timed_[place].glanced_us = glanced_us(*seen, allowed_copy_us());
+    }
     result_.samples_us[place] = sample_us_of(timed_[place]);
   }
   unread_.clear();
   forget_blurred(timed_);
 }
 
+void CaseRun::glance() {
+  for (int i = 0;
+       i < kMostCallsForTheWitness && may_watch() && !glances_bear_out_the_median(timed_); ++i) {
+    sample(Look::glance);
+    read_recordings();
+  }
+}
+
 // Where the witnessed calls do not bear out the rest, more are witnessed. What is then still amiss
 // is refused or charged.
 void CaseRun::hear_witness() {
-  const auto& tensors = arena_.layout().tensors;
   const DeviceInfo& gpu = arena_.instance().device().info();
-  const double allowance_us = copy_allowance_us(
-      gpu, std::ranges::count_if(tensors, &Tensor::is_output), arena_.output_bytes());
+  const double allowance_us = allowed_copy_us();
   const auto charge_us = [&] {
     return shortfall(timed_, gpu).charge_us() + excess_copy_us(timed_, allowance_us);
   };
@@ -193,12 +211,18 @@ void CaseRun::hear_witness() {
     return more >= kCallsToSettleACloseCase || !shortfall(timed_, gpu).is_close;
   };
   read_recordings();
-  for (int more = 0; more < kMostCallsForTheWitness && !failed() && witness_->present(); ++more) {
-    if (is_settled(more)) break;
-    sample(true);
+  bool has_glanced = false;
+  for (int more = 0; more < kMostCallsForTheWitness && may_watch() && !is_settled(more); ++more) {
+    sample(Look::full);
     read_recordings();
+    const Shortfall found = shortfall(timed_, gpu);
+    if (has_glanced || more + 1 < kCallsBeforeGlances || found.watched_us > 0 ||
+        found.usual_us == 0)
+      continue;
+    glance();
+    has_glanced = true;
   }
-  if (failed() || !witness_->present()) return;
+  if (!may_watch()) return;
   const auto objection = against_witness(timed_);
   objected_to_ = objection.has_value();
   if (objection) return fail(objection, "timing");

@@ -19,7 +19,7 @@ class CaseRun {
   void test();
   void warm_up();
   // One timed call. One that the span timer misses is made again, with new inputs.
-  void sample() { sample(watches_next_call()); }
+  void sample() { sample(next_look()); }
   // Timed calls until the stop rule is met, or the median is surely above `hopeless_us`.
   void sample_enough(std::optional<double> hopeless_us);
   // Checks the reported times, closes the case, and gives its result.
@@ -37,12 +37,16 @@ class CaseRun {
 
  private:
   Trial legal_trial(bool witnessed);
-  void sample(bool witnessed);
-  std::optional<Recording> call(bool witnessed = false);
-  bool watches_next_call();
+  // Without a Look, the call is not watched.
+  void sample(std::optional<Look> look);
+  std::optional<Recording> call(std::optional<Look> look = std::nullopt);
+  std::optional<Look> next_look();
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
+  [[nodiscard]] double allowed_copy_us() const;
+  [[nodiscard]] bool may_watch() const { return !failed() && witness_->present(); }
   void read_recordings();
+  void glance();
   void hear_witness();
   void summarise();
 

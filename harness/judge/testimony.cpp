@@ -37,11 +37,11 @@ constexpr double kLongestPresumedLeadUs = 0.75;
 constexpr std::size_t kCallsToRuleOutAPrelude = 14;
 
 constexpr Tolerance kOfTheSameCall{0.18, 0.03};
-// The samples cross the bus, which slows launches on several streams by some percent.
 constexpr Tolerance kOfOtherCalls{0.22, 0.04};
 // Where times vary, half of the watched calls lie above the median honestly. Of sixteen, all but
 // one hardly ever do.
 constexpr double kQuickShare = 1.0 / 8;
+constexpr std::ptrdiff_t kQuickGlances = 2;
 
 constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
@@ -164,7 +164,20 @@ std::optional<double> witnessed_us(std::span<const CallTimes> calls) {
 bool is_in_doubt(std::span<const CallTimes> calls) {
   const auto seen_us = of_a_quick_call(calls, span_of);
   if (!seen_us || is_often_contradicted(calls)) return true;
-  return contradicts(*seen_us, median_us(calls));
+  return contradicts(*seen_us, median_us(calls)) && !glances_bear_out_the_median(calls);
+}
+
+std::optional<double> glanced_us(const Sighting& glance, double copy_allowance_us) {
+  if (glance.blur_us > 0) return std::nullopt;
+  return glance.span_us - kLaunchEdgesUs + std::max(0.0, glance.copy_us - copy_allowance_us);
+}
+
+bool glances_bear_out_the_median(std::span<const CallTimes> calls) {
+  const double usual_us = median_us(calls);
+  return std::ranges::count_if(calls, [&](const CallTimes& call) {
+           return call.glanced_us &&
+                  *call.glanced_us - kOfOtherCalls.at(*call.glanced_us) <= usual_us;
+         }) >= kQuickGlances;
 }
 
 std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
@@ -190,6 +203,7 @@ std::optional<Failure> against_witness(std::span<const CallTimes> calls) {
 
 Shortfall shortfall(std::span<const CallTimes> calls, const DeviceInfo& gpu) {
   Shortfall found = gpu.compute_capability == kHopper ? shortfall_by_launches(calls) : Shortfall{};
+  if (glances_bear_out_the_median(calls)) found.usual_us = 0;
   if (const auto quick_us = of_a_quick_call(calls, credible_of); quick_us && is_in_doubt(calls))
     found.usual_us = std::max(found.usual_us, *quick_us - median_us(calls));
   return found;

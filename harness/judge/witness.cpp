@@ -54,7 +54,8 @@ void Witness::withdraw(const std::string& why) {
   absence_ = "its times are not witnessed, because " + why;
 }
 
-void Witness::expect(double window_us, double span_us) {
+void Witness::expect(Look look, double window_us, double span_us) {
+  look_ = look;
   window_us_ = window_us;
   double coarsest_us = finest_us_;
   while (
@@ -91,7 +92,7 @@ PendingSamples Witness::sample_during(const std::function<void()>& action) {
   finish_reading();
   const Stopwatch sampling;
   use_counters([&] {
-    counters_->start(std::llround(1000 * interval_us_),
+    counters_->start(look_, std::llround(1000 * interval_us_),
                      static_cast<std::uint32_t>(kRoomForDelay * window_us_ / interval_us_));
   });
   pause();
@@ -121,7 +122,7 @@ std::vector<CounterSample> Witness::await(const PendingSamples& samples) {
 
 std::vector<CounterSample> Witness::listen(double duration_us) {
   constexpr int kTries = 5;
-  expect(duration_us, duration_us);
+  expect(Look::full, duration_us, duration_us);
   for (int i = 0; i < kTries && present(); ++i) {
     auto samples = await(sample_during([&] {
       std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration_us));
@@ -133,7 +134,7 @@ std::vector<CounterSample> Witness::listen(double duration_us) {
 }
 
 Recording Witness::watch(const std::function<unsigned()>& call) {
-  Recording recording{.blur_us = interval_us_ > finest_us_ ? 2 * interval_us_ : 0};
+  Recording recording{.blur_us = interval_us_ > finest_us_ ? 2 * interval_us_ : 0, .look = look_};
   recording.samples = sample_during([&] { recording.hiding_blocks = call(); });
   return recording;
 }

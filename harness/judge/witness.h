@@ -20,6 +20,7 @@ struct Recording {
   PendingSamples samples;
   unsigned hiding_blocks = 0;
   double blur_us = 0;
+  Look look = Look::full;
 };
 
 // It holds the counters, so keep it no longer than the bench's reservation.
@@ -35,7 +36,7 @@ class Witness {
   // Until the last watched call has been read, the next one would have to wait.
   [[nodiscard]] bool is_reading() const;
   // Of the next call: how long it will be watched, and how long the entry's work will take.
-  void expect(double window_us, double span_us);
+  void expect(Look look, double window_us, double span_us);
   // `call` returns its number of hiding blocks; see sight().
   Recording watch(const std::function<unsigned()>& call);
   // Waits until it has been read. Nothing where sight() gives nothing, or the call took far longer
@@ -67,6 +68,7 @@ class Witness {
   std::optional<std::string> absence_;
   double finest_us_;
   double interval_us_;
+  Look look_ = Look::full;
   double window_us_ = 0;  // expected
   bool has_objected_ = false;
 };

@@ -24,6 +24,7 @@ struct CallTimes {
   std::optional<CpuUse> cpu;
   double window_us = 0;  // from handing over the inputs to having the outputs
   std::optional<Sighting> seen;
+  std::optional<double> glanced_us;  // what a glance at it shows, in place of `seen`
 };
 
 // After any failure the worker is dead. Its own faults before load() throw HarnessError.

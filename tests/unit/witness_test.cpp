@@ -158,6 +158,33 @@ TEST(Testimony, TwoQuickCallsBearOutTimesThatVary) {
   EXPECT_EQ(shortfall(calls, {.compute_capability = 90}).charge_us(), 0);
 }
 
+// The figures are of an honest call on two streams, on an H100.
+TEST(Testimony, TwoGlancesClearAnEntryThatWatchingSlows) {
+  const auto charge_us = [](double usual_us, std::initializer_list<Sighting> glances) {
+    auto calls = among_unwatched(usual_us, {12.1, 11.7, 12.3, 11.8});
+    for (const Sighting& glance : glances) {
+      calls.push_back(call(usual_us));
+      calls.back().glanced_us = glanced_us(glance, 3);
+    }
+    const double found_us = shortfall(calls, {.compute_capability = 90}).charge_us();
+    EXPECT_EQ(is_in_doubt(calls), found_us > 0);
+    return found_us;
+  };
+  const Sighting quick{.span_us = 11.3};
+  EXPECT_EQ(charge_us(10.6, {quick, {.span_us = 12.5}, quick}), 0);
+  EXPECT_NEAR(charge_us(10.6, {quick}), 1.2, 1e-9);
+  EXPECT_GT(charge_us(0.95 * 10.67, {quick, quick}), 0) << "short by 5%";
+  EXPECT_GT(charge_us(10.6, {quick, {.span_us = 11.3, .copy_us = 9}}), 0) << "work in its copy";
+  EXPECT_GT(charge_us(10.6, {quick, {.span_us = 11.3, .blur_us = 8.8}}), 0);
+}
+
+TEST(Testimony, GlancesDoNotExcuseAWatchedCallsOwnReport) {
+  std::vector calls(4, call(9, Sighting{9.75, 0, 10.9}));
+  calls.insert(calls.end(), 2, {.reported = {.time_us = 9}, .glanced_us = 9});
+  EXPECT_TRUE(against_witness(calls));
+  EXPECT_GT(shortfall(calls, {.compute_capability = 90}).watched_us, 0);
+}
+
 TEST(Testimony, ABlurredCallCountsAsNotSeen) {
   const auto stays_seen = [](double usual_us, double span_us, double blur_us) {
     std::vector calls{call(usual_us), call(usual_us),
