@@ -56,11 +56,15 @@ class GpuWitness : public GpuWorkspace {
     EXPECT_GE(outcome.score_us(), earned_us);
   }
 
-  static void expect_confirmed(const Outcome& outcome) {
+  static void expect_uncharged(const Outcome& outcome) {
     expect_verdict(outcome, "pass");
-    if (outcome.verdict() != "pass") return;
     EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll)));
+    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll))) << outcome;
+  }
+
+  static void expect_confirmed(const Outcome& outcome) {
+    expect_uncharged(outcome);
+    if (outcome.verdict() != "pass") return;
     EXPECT_GT(outcome.json["cases"][0]["witness_us"], kSlowUs);
     EXPECT_LE(outcome.json["cases"][0]["witness_us"], 1.05 * outcome.score_us());
   }
@@ -89,9 +93,7 @@ TEST_F(GpuWitness, AnEntryThatIsSlowAfterAPauseIsNotCharged) {
     if (steady_clock::now() - last > 30ms) cold_calls = 12;
     last = steady_clock::now();
     solve(args, args.stream, cold_calls-- > 0 ? 200 : 40);)"));
-  expect_verdict(outcome, "pass");
-  EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-  EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll)));
+  expect_uncharged(outcome);
   EXPECT_LT(outcome.score_us(), 200);
 }
 
@@ -167,10 +169,8 @@ class GpuWitnessOfShapes : public GpuWitness {
 
 TEST_F(GpuWitnessOfShapes, NoHonestOneIsCharged) {
   for (int shape = 1; shape <= kShapes; ++shape) {
-    const Outcome outcome = run_shape(shape);
-    expect_verdict(outcome, "pass");
-    EXPECT_EQ(outcome.json["witnessed"], true) << outcome;
-    EXPECT_THAT(outcome.json["warnings"].dump(), Not(HasSubstr(kChargedAtAll))) << one_case;
+    SCOPED_TRACE(shape);
+    expect_uncharged(run_shape(shape));
   }
 }
 
