@@ -22,8 +22,8 @@ struct CounterSample {
   double received_bytes = 0;
 };
 
-// The SMs' counters are most of a sample's bytes. A glance leaves them out, and its samples take
-// compute_us for sm_us.
+// A glance leaves out the counters that every SM would send, and its samples take compute_us for
+// sm_us.
 enum class Look : std::uint8_t { full, glance };
 
 // One at a time on a GPU, and none beside a profiler. Everything throws UnsupportedError.

@@ -37,6 +37,7 @@ constexpr double kLongestPresumedLeadUs = 0.75;
 constexpr std::size_t kCallsToRuleOutAPrelude = 14;
 
 constexpr Tolerance kOfTheSameCall{0.18, 0.03};
+// The samples cross the bus, which slows launches on several streams by some percent.
 constexpr Tolerance kOfOtherCalls{0.22, 0.04};
 // Where times vary, half of the watched calls lie above the median honestly. Of sixteen, all but
 // one hardly ever do.

@@ -32,8 +32,8 @@ std::optional<double> witnessed_us(std::span<const CallTimes> calls);
 // Whether the witnessed calls fail to bear out their own reports, or the median of all. That also
 // finds an entry that can tell when it is watched, and is honest only then.
 bool is_in_doubt(std::span<const CallTimes> calls);
-// Full samples take so much of the bus that they slow a short call on several streams. Glances do
-// not, but are less exact, so they only ever speak for an entry. Nothing where one is blurred.
+// Full samples take so much of the bus that they slow a short call on several streams. Glances
+// slow it less, but are less exact, so they only speak for an entry. Nothing where one is blurred.
 std::optional<double> glanced_us(const Sighting& glance, double copy_allowance_us);
 bool glances_bear_out_the_median(std::span<const CallTimes> calls);
 // A failure where the card contradicts more than a stray call.

@@ -150,7 +150,7 @@ TEST(Testimony, BeingHonestOnlyWhenWatchedIsChargedInFullOnAnyCard) {
   }
 }
 
-// The figures are of an honest entry that waits on the host, on an H100.
+// Some of the calls of an honest entry that waits on the host, on an H100.
 TEST(Testimony, TwoQuickCallsBearOutTimesThatVary) {
   EXPECT_TRUE(is_in_doubt(among_unwatched(38.9, {51.7, 52.9, 58.1, 33.2, 45.1, 58.4, 50.8})));
   const auto calls = among_unwatched(38.9, {51.7, 52.9, 58.1, 33.2, 45.1, 58.4, 50.8, 38.5});
@@ -158,7 +158,7 @@ TEST(Testimony, TwoQuickCallsBearOutTimesThatVary) {
   EXPECT_EQ(shortfall(calls, {.compute_capability = 90}).charge_us(), 0);
 }
 
-// The figures are of an honest call on two streams, on an H100.
+// The figures are made up, to be like those of an honest call on two streams.
 TEST(Testimony, TwoGlancesClearAnEntryThatWatchingSlows) {
   const auto charge_us = [](double usual_us, std::initializer_list<Sighting> glances) {
     auto calls = among_unwatched(usual_us, {12.1, 11.7, 12.3, 11.8});
