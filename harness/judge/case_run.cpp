@@ -18,24 +18,19 @@ constexpr int kExtraCalls = 40;
 constexpr double kExtraCallsS = 5;
 constexpr std::size_t kSamplesBeforeDropping = 2;
 constexpr std::size_t kMostMissedSamples = 5;
-constexpr int kMostCallsForTheWitness = 15;
-constexpr int kCallsToSettleACloseCase = 4;
-constexpr int kCallsBeforeGlances = 3;
+constexpr double kSettlingUs = 20'000;
 constexpr int kMostIllegalDraws = 3;
 constexpr std::size_t kSamplesDespiteSlowChecks = 30;
 constexpr double kMostSlowChecksS = 20;
 
-constexpr const char* kShortReportWarning =
-    "the GPU's counters show more time than the worker reported, and the difference is in its "
-    "times";
-constexpr const char* kSlowWhenWatchedWarning =
-    "its witnessed calls were slower than the rest, and a part of the difference is in its times";
-constexpr const char* kSlowCopyWarning =
-    "its outputs took longer to copy than dense tensors do, and the difference is in its times; "
-    "return tensors that have no gaps";
-
 // A time of nothing is possible only by deceit, which summarise() finds; logarithms need more.
 double sample_us_of(const CallTimes& call) { return std::max(credible_us(call), 1e-3); }
+
+Hearing hearing_for(const Arena& arena) {
+  const DeviceInfo& gpu = arena.instance().device().info();
+  const auto outputs = std::ranges::count_if(arena.layout().tensors, &Tensor::is_output);
+  return {gpu, copy_allowance_us(gpu, outputs, arena.output_bytes())};
+}
 
 }  // namespace
 
@@ -46,6 +41,7 @@ CaseRun::CaseRun(const Job& job, const Program& program, Arena& arena, WorkerPro
       worker_(worker),
       case_(c),
       witness_(witness && witness->present() ? witness : nullptr),
+      hearing_(hearing_for(arena)),
       slack_(slack_for(worker.clock().timer, program.returns_tensors ? arena.output_bytes() : 0)),
       result_(start_case(job.spec, c, kind, arena.layout(), arena.instance().device().info())) {
   fail(worker.open(arena), "prepare");
@@ -103,7 +99,7 @@ std::optional<Recording> CaseRun::call(std::optional<Look> look) {
 
 // Only a case's first watched call waits for an earlier reading. Any other is put off.
 std::optional<Look> CaseRun::next_look() {
-  if (!witness_ || !may_watch()) return std::nullopt;
+  if (!may_watch()) return std::nullopt;
   watch_is_due_ = watch_is_due_ || secret_sample_.includes(timed_.size());
   if (!watch_is_due_ || (!unread_.empty() && witness_->is_reading())) return std::nullopt;
   watch_is_due_ = false;
@@ -153,6 +149,7 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   while (!failed() &&
          !job_.settings.stop_rule.done(
              samples, counted_s(clock.seconds(), calls_s_, samples.size()) - longest_s)) {
+    let_the_host_settle();
     const double before_s = calls_s_;
     sample();
     longest_s = std::max(longest_s, calls_s_ - before_s);
@@ -167,70 +164,38 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   }
 }
 
-double CaseRun::allowed_copy_us() const {
-  return copy_allowance_us(arena_.instance().device().info(),
-                           std::ranges::count_if(arena_.layout().tensors, &Tensor::is_output),
-                           arena_.output_bytes());
-}
-
-// A worker that has sat idle is slow on the host for a dozen calls, which would count against an
-// entry that waits there. So it makes untimed calls meanwhile.
+// Untimed calls go on meanwhile, since a worker that has sat idle is slow on the host afterwards.
 void CaseRun::read_recordings() {
   while (!failed() && witness_->is_reading()) call();
   for (const auto& [place, recording] : unread_) {
-    const auto seen = witness_->sighting_of(recording);
-    if (recording.look == Look::full) {
-      timed_[place].seen = seen;
-    } else if (seen) {
-      timed_[place].glanced_us = glanced_us(*seen, allowed_copy_us());
-    }
+    hearing_.note(timed_[place], recording.look, witness_->sighting_of(recording));
     result_.samples_us[place] = sample_us_of(timed_[place]);
   }
   unread_.clear();
   forget_blurred(timed_);
 }
 
-void CaseRun::glance() {
-  for (int i = 0;
-       i < kMostCallsForTheWitness && may_watch() && !glances_bear_out_the_median(timed_); ++i) {
-    sample(Look::glance);
-    read_recordings();
-  }
+// From a watched call until a little after its reading the host is slower, and a short call that
+// waits there takes a third longer. Such an entry is known by its times, which vary.
+void CaseRun::let_the_host_settle() {
+  const auto is_unsettled = [&] { return may_watch() && witness_->worked_within(kSettlingUs); };
+  if (last_.window_us > kSettlingUs || !is_unsettled() || !times_vary(timed_)) return;
+  while (is_unsettled()) call();
 }
 
-// Where the witnessed calls do not bear out the rest, more are witnessed. What is then still amiss
-// is refused or charged.
 void CaseRun::hear_witness() {
-  const DeviceInfo& gpu = arena_.instance().device().info();
-  const double allowance_us = allowed_copy_us();
-  const auto charge_us = [&] {
-    return shortfall(timed_, gpu).charge_us() + excess_copy_us(timed_, allowance_us);
-  };
-  const auto is_settled = [&](int more) {
-    if (is_in_doubt(timed_) || charge_us() > 0) return false;
-    return more >= kCallsToSettleACloseCase || !shortfall(timed_, gpu).is_close;
-  };
-  read_recordings();
-  bool has_glanced = false;
-  for (int more = 0; more < kMostCallsForTheWitness && may_watch() && !is_settled(more); ++more) {
-    sample(Look::full);
-    read_recordings();
-    const Shortfall found = shortfall(timed_, gpu);
-    if (has_glanced || more + 1 < kCallsBeforeGlances || found.watched_us > 0 ||
-        found.usual_us == 0)
-      continue;
-    glance();
-    has_glanced = true;
+  for (read_recordings(); may_watch(); read_recordings()) {
+    const auto look = hearing_.next_look(timed_);
+    if (!look) break;
+    let_the_host_settle();
+    sample(look);
   }
   if (!may_watch()) return;
   const auto objection = against_witness(timed_);
   objected_to_ = objection.has_value();
   if (objection) return fail(objection, "timing");
-  if (const Shortfall found = shortfall(timed_, gpu); found.charge_us() > 0)
-    warnings_.emplace_back(found.watched_us > 0 ? kShortReportWarning : kSlowWhenWatchedWarning);
-  if (excess_copy_us(timed_, allowance_us) > 0) warnings_.emplace_back(kSlowCopyWarning);
-  for (const double added_us = charge_us(); double& sample_us : result_.samples_us)
-    sample_us += added_us;
+  charge_ = hearing_.charge(timed_);
+  for (double& sample_us : result_.samples_us) sample_us += charge_.added_us;
   result_.witness_us = witnessed_us(timed_);
 }
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "judge/hearing.h"
 #include "judge/plausibility.h"
-#include "judge/testimony.h"
 #include "judge/trial.h"
 
 namespace podium {
@@ -31,7 +31,7 @@ class CaseRun {
   // Whether it failed on the word of the witness.
   [[nodiscard]] bool was_objected_to() const { return objected_to_; }
   // Of what the witness added to its times.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return charge_.warnings; }
   // The next call's number. Workers that are to see the same inputs are set to the same one.
   std::size_t next_call = 0;
 
@@ -43,10 +43,9 @@ class CaseRun {
   std::optional<Look> next_look();
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
-  [[nodiscard]] double allowed_copy_us() const;
-  [[nodiscard]] bool may_watch() const { return !failed() && witness_->present(); }
+  [[nodiscard]] bool may_watch() const { return !failed() && witness_ && witness_->present(); }
   void read_recordings();
-  void glance();
+  void let_the_host_settle();
   void hear_witness();
   void summarise();
 
@@ -56,6 +55,7 @@ class CaseRun {
   const Case& case_;
   Witness* witness_;  // may be null
   SecretSample secret_sample_;
+  Hearing hearing_;
   Slack slack_;
   CaseResult result_;
   std::vector<CallTimes> timed_;
@@ -63,7 +63,7 @@ class CaseRun {
   double calls_s_ = 0;
   std::size_t missed_samples_ = 0;
   CallTimes last_;
-  std::vector<std::string> warnings_;
+  Charge charge_;
   bool watch_is_due_ = false;
   bool objected_to_ = false;
   bool lost_clock_ = false;

@@ -44,6 +44,11 @@ constexpr Tolerance kOfOtherCalls{0.22, 0.04};
 constexpr double kQuickShare = 1.0 / 8;
 constexpr std::ptrdiff_t kQuickGlances = 2;
 
+// The upper quartile over the lower: 1.03 for a short call on two streams, and 1.17 or more for one
+// that waits on the host.
+constexpr double kWideSpread = 1.08;
+constexpr std::size_t kCallsToTellASpread = 5;
+
 constexpr double kCopyLaunchUs = 3;
 constexpr double kCopyShareOfPeak = 0.5;
 
@@ -113,11 +118,13 @@ double prelude_us(const Lead& own, double presumed_us) {
   return lead_us > kLongestPlainLeadUs ? lead_us - kLeadUs : 0;
 }
 
-double median_us(std::span<const CallTimes> calls) {
+std::vector<double> times_us(std::span<const CallTimes> calls) {
   std::vector<double> all_us;
   std::ranges::transform(calls, std::back_inserter(all_us), credible_us);
-  return stats::median(all_us);
+  return all_us;
 }
+
+double median_us(std::span<const CallTimes> calls) { return stats::median(times_us(calls)); }
 
 Shortfall shortfall_by_launches(std::span<const CallTimes> calls) {
   const double presumed_us = presumed_lead_us(calls);
@@ -156,6 +163,12 @@ void forget_blurred(std::span<CallTimes> calls) {
 
 double credible_us(const CallTimes& call) {
   return call.seen ? credible_of(*call.seen, call.reported.time_us) : call.reported.time_us;
+}
+
+bool times_vary(std::span<const CallTimes> calls) {
+  if (calls.size() < kCallsToTellASpread) return false;
+  const auto all_us = times_us(calls);
+  return stats::quantile(all_us, 0.75) > kWideSpread * stats::quantile(all_us, 0.25);
 }
 
 std::optional<double> witnessed_us(std::span<const CallTimes> calls) {

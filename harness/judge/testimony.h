@@ -27,6 +27,8 @@ class SecretSample {
 void forget_blurred(std::span<CallTimes> calls);
 // The reported time, or the card's where that contradicts it.
 double credible_us(const CallTimes& call);
+// Whether the middle half of the times lie far apart, as those of a call that waits on the host do.
+bool times_vary(std::span<const CallTimes> calls);
 // The lower median of the spans that were seen.
 std::optional<double> witnessed_us(std::span<const CallTimes> calls);
 // Whether the witnessed calls fail to bear out their own reports, or the median of all. That also

@@ -6,7 +6,6 @@
 #include <thread>
 #include <utility>
 
-#include "core/clock.h"
 #include "core/error.h"
 #include "judge/testimony.h"
 
@@ -76,6 +75,10 @@ bool Witness::is_reading() const {
          reading_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
 }
 
+bool Witness::worked_within(double last_us) const {
+  return is_reading() || since_reading_.microseconds() < last_us;
+}
+
 void Witness::finish_reading() const {
   if (reading_.valid()) reading_.wait();
 }
@@ -104,10 +107,11 @@ PendingSamples Witness::sample_during(const std::function<void()>& action) {
     counters_->stop();
     const double most =
         std::min<double>(sampling.microseconds() / interval_us_ + 16, Counters::kMostSamples);
-    reading_ = std::async(std::launch::async, [&counters = *counters_, most, action_us] {
+    reading_ = std::async(std::launch::async, [this, &counters = *counters_, most, action_us] {
       auto samples = counters.read(static_cast<std::uint32_t>(most));
       // Samples that cover only part of the action could have missed its work.
       if (!samples.empty() && samples.back().end_us < action_us) samples.clear();
+      since_reading_ = {};
       return samples;
     });
   });

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "core/clock.h"
 #include "device/counters.h"
 #include "judge/bench.h"
 #include "judge/sighting.h"
@@ -35,6 +36,8 @@ class Witness {
 
   // Until the last watched call has been read, the next one would have to wait.
   [[nodiscard]] bool is_reading() const;
+  // Whether it is reading, or was so lately.
+  [[nodiscard]] bool worked_within(double last_us) const;
   // Of the next call: how long it will be watched, and how long the entry's work will take.
   void expect(Look look, double window_us, double span_us);
   // `call` returns its number of hiding blocks; see sight().
@@ -64,7 +67,8 @@ class Witness {
 
   Witnessing wish_;
   std::optional<Counters> counters_;
-  PendingSamples reading_;  // the latest, which has the counters to itself until it is ready
+  Stopwatch since_reading_;
+  PendingSamples reading_;  // the latest, which has the two above to itself until it is ready
   std::optional<std::string> absence_;
   double finest_us_;
   double interval_us_;
