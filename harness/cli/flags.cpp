@@ -26,6 +26,16 @@ CLI::Validator number_within(double least, double most, bool whole) {
           ""};
 }
 
+// Where a path was forgotten, the next flag would be taken for it. Free text may look like a flag.
+CLI::Validator no_flag_of(const CLI::App& app) {
+  return {[&app](const std::string& text) -> std::string {
+            if (!text.starts_with("--") || !app.get_option_no_throw(text.substr(0, text.find('='))))
+              return "";
+            return fmt::format("it needs a path, and {} is a flag", text);
+          },
+          ""};
+}
+
 // Reads a command line that was refused again, heeding only the flags that name reports.
 void find_reports(int argc, char** argv, Options& options) {
   CLI::App app;
@@ -70,10 +80,14 @@ Flag Flag::one_of(const std::vector<std::string>& choices) {
 
 template <class T>
 Flag Flags::option(const char* names, T& target, const char* value, const char* description) {
-  return Flag(
+  const bool is_named = names[0] == '-';
+  CLI::Option* const added =
       app_.add_option(names, target, description)
           ->type_name(value)
-          ->allow_extra_args(names[0] != '-' && CLI::detail::is_mutable_container<T>::value));
+          ->allow_extra_args(!is_named && CLI::detail::is_mutable_container<T>::value);
+  const std::string_view kind = value;
+  if (is_named && (kind == "FILE" || kind == "FOLDER")) added->check(no_flag_of(app_));
+  return Flag(added);
 }
 
 Flags& Flags::flag(const char* names, bool& target, const char* description) {

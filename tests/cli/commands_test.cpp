@@ -65,6 +65,8 @@ TEST_F(Commands, BadUsageExitsWithTwoAndTheMend) {
            {{"run", file, "--device", "gpu"}, "cpu or cuda:N"},
            {{"run", file, "--json", "absent/x.json"}, "cannot write"},
            {{"run", file, "--json", file}, "one of the inputs"},
+           {{"run", file, "--json", "--strict"}, "--strict is a flag"},
+           {{"run", file, "--allow-read", "--seed=1"}, "needs a path"},
            {{"run", file, "--problem", "gemm_n256", "--strict"}, "no strict gate"},
            {{"run", file, "--json", "honest.h"}, "is a source file"},
            {{"run", file, "--gres", "gpu:1"}, "add --executor slurm"},
