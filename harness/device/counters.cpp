@@ -21,8 +21,9 @@
 namespace podium {
 namespace {
 
-// A sample takes 5 KB on Hopper.
-constexpr std::size_t kSampleBytes = 8 << 10;
+// On Hopper a full sample takes 5 KB, and a glance's 290 bytes. A smaller buffer is quicker to set
+// up.
+constexpr std::size_t sample_bytes(Look look) { return look == Look::full ? 8 << 10 : 1 << 10; }
 constexpr std::uint32_t kLeastRoom = 8192;
 // In the order of read_image(). Some chips have a counter under a second name.
 const std::vector<std::vector<const char*>> kMetrics{
@@ -130,7 +131,7 @@ void Counters::configure(Look look, std::uint64_t interval_ns, std::uint32_t roo
                      .pPmSamplingObject);
   PODIUM_CUPTI_CALL(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params,
                     .pPmSamplingObject = sampler_.get(), .configSize = config.size(),
-                    .pConfig = config.data(), .hardwareBufferSize = room * kSampleBytes,
+                    .pConfig = config.data(), .hardwareBufferSize = room * sample_bytes(look),
                     .samplingInterval = interval_ns,
                     .triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL);
   look_ = look;

@@ -39,7 +39,7 @@ class Counters {
   void start(Look look, std::uint64_t interval_ns, std::uint32_t samples);
   void stop();
   // In order of time; none if there were more than `most`, or than there was room for. It takes
-  // about 25 µs for each.
+  // about 25 µs for each full one.
   std::vector<CounterSample> read(std::uint32_t most);
 
  private:
