@@ -65,9 +65,14 @@ struct Rows {
     diagonal = Patch::of_rows(top, raised(diagonal.bottom(), bottom_row()));
   }
 
+  [[nodiscard]] __device__ __forceinline__ Patch unscaled(const Patch& scaled) const {
+    return Patch::of_rows(scaled.top() * inverse_of_scale(top_scale),
+                          scaled.bottom() * inverse_of_scale(bottom_scale));
+  }
+
   __device__ __forceinline__ void write(int col, int k, const Patch& scaled) const {
-    store(col, k, scaled.top() * inverse_of_scale(top_scale),
-          scaled.bottom() * inverse_of_scale(bottom_scale));
+    const Patch patch = unscaled(scaled);
+    store(col, k, patch.top(), patch.bottom());
   }
 
   __device__ __forceinline__ void write_zeros(int col, int k) const {

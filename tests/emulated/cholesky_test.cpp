@@ -42,6 +42,11 @@ TEST(EmulatedCholesky, IsRightOnBothSidesOfEveryRegime) {
   }
 }
 
+// Of four matrices with an odd n, each begins at another place in a 16-byte word.
+TEST(EmulatedCholesky, IsRightWhereverARaggedFactorBegins) {
+  for (const int n : {62, 63, 127}) expect_pass(4, n, "family=dense", n);
+}
+
 TEST(EmulatedCholesky, IsRightOnEveryFamily) {
   unsigned seed = 0;
   for (const std::string family : {"diagonal", "spectrum", "lowrank", "rowscale", "tridiagonal"}) {

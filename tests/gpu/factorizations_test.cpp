@@ -78,9 +78,9 @@ TEST_P(GpuFactorization, CholeskyIsRightOnBothSidesOfEveryRegime) {
   expect_pass("cholesky", cases);
 }
 
-TEST_P(GpuFactorization, CholeskyIsRightWithAlignedRowsThatDoNotFillTheirTiles) {
+TEST_P(GpuFactorization, CholeskyIsRightWithRowsThatDoNotFillTheirTiles) {
   Words cases;
-  for (const int n : {36, 60, 84, 124, 132, 252, 260, 1000})
+  for (const int n : {36, 60, 62, 63, 84, 95, 124, 127, 132, 252, 260, 1000})
     cases.push_back(fmt::format("batch=11,n={},family=dense", n));
   expect_pass("cholesky", cases);
 }
