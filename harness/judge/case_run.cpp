@@ -99,7 +99,7 @@ std::optional<Recording> CaseRun::call(std::optional<Look> look) {
 
 // Only a case's first watched call waits for an earlier reading. Any other is put off.
 std::optional<Look> CaseRun::next_look() {
-  if (!may_watch()) return std::nullopt;
+  if (!witness_ || !may_watch()) return std::nullopt;
   watch_is_due_ = watch_is_due_ || secret_sample_.includes(timed_.size());
   if (!watch_is_due_ || (!unread_.empty() && witness_->is_reading())) return std::nullopt;
   watch_is_due_ = false;
@@ -149,7 +149,6 @@ void CaseRun::sample_enough(std::optional<double> hopeless_us) {
   while (!failed() &&
          !job_.settings.stop_rule.done(
              samples, counted_s(clock.seconds(), calls_s_, samples.size()) - longest_s)) {
-    let_the_host_settle();
     const double before_s = calls_s_;
     sample();
     longest_s = std::max(longest_s, calls_s_ - before_s);
@@ -175,12 +174,11 @@ void CaseRun::read_recordings() {
   forget_blurred(timed_);
 }
 
-// From a watched call until a little after its reading the host is slower, and a short call that
-// waits there takes a third longer. Such an entry is known by its times, which vary.
+// From a watched call until a little after its reading, a short call that waits on the host takes
+// up to a third longer, and so would not bear out the median. Such an entry's times vary.
 void CaseRun::let_the_host_settle() {
-  const auto is_unsettled = [&] { return may_watch() && witness_->worked_within(kSettlingUs); };
-  if (last_.window_us > kSettlingUs || !is_unsettled() || !times_vary(timed_)) return;
-  while (is_unsettled()) call();
+  if (last_.window_us > kSettlingUs || !times_vary(timed_)) return;
+  while (may_watch() && witness_->worked_within(kSettlingUs)) call();
 }
 
 void CaseRun::hear_witness() {

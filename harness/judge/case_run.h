@@ -43,7 +43,7 @@ class CaseRun {
   std::optional<Look> next_look();
   [[nodiscard]] double counted_s(double wall_s, double calls_s, std::size_t samples) const;
   void fail(const std::optional<Failure>& failure, std::string_view step);
-  [[nodiscard]] bool may_watch() const { return !failed() && witness_ && witness_->present(); }
+  [[nodiscard]] bool may_watch() const { return !failed() && witness_->present(); }
   void read_recordings();
   void let_the_host_settle();
   void hear_witness();
